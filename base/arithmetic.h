@@ -1,0 +1,20 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "base/host_device.h"
+
+namespace quell {
+
+template <std::integral T>
+QUELL_HOST_DEVICE constexpr T divide_up(T value, std::type_identity_t<T> divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <std::integral T>
+QUELL_HOST_DEVICE constexpr T round_up(T value, std::type_identity_t<T> multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+}  // namespace quell

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace quell {
+
+/// All the bytes of a file. Throws a FileError with the system's reason.
+std::string read_file(const std::filesystem::path& path);
+
+/// The system's words for the last failed call of this thread.
+std::string last_system_error();
+
+}  // namespace quell

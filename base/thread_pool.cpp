@@ -1,0 +1,72 @@
+#include "base/thread_pool.h"
+
+#include <sched.h>
+
+#include <utility>
+
+namespace quell {
+
+int available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+ThreadPool::ThreadPool(int threads) {
+  for (int i = 1; i < threads; ++i) workers_.emplace_back([this] { serve(); });
+}
+
+ThreadPool::~ThreadPool() {
+  const std::lock_guard lock(mutex_);
+  closing_ = true;
+  started_.notify_all();
+}
+
+void ThreadPool::for_each(int64_t count, const std::function<void(int64_t)>& task) {
+  if (count <= 1 || workers_.empty()) {
+    for (int64_t index = 0; index < count; ++index) task(index);
+    return;
+  }
+  std::unique_lock lock(mutex_);
+  task_ = &task;
+  count_ = count;
+  next_ = 0;
+  ++loop_;
+  lock.unlock();
+  started_.notify_all();
+  take_tasks();
+
+  lock.lock();
+  finished_.wait(lock, [this] { return busy_workers_ == 0; });
+  task_ = nullptr;
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void ThreadPool::serve() {
+  std::unique_lock lock(mutex_);
+  for (uint64_t served = 0;; served = loop_) {
+    started_.wait(lock, [&] { return closing_ || (task_ != nullptr && loop_ != served); });
+    if (closing_) return;
+    ++busy_workers_;
+    lock.unlock();
+    take_tasks();
+    lock.lock();
+    if (--busy_workers_ == 0) finished_.notify_one();
+  }
+}
+
+void ThreadPool::take_tasks() {
+  for (int64_t index = next_++; index < count_; index = next_++) {
+    try {
+      (*task_)(index);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      next_ = count_;
+      if (!failure_ || index < failed_index_) {
+        failure_ = std::current_exception();
+        failed_index_ = index;
+      }
+    }
+  }
+}
+
+}  // namespace quell

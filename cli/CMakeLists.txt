@@ -1,0 +1,4 @@
+quell_add_folder(quell_cli PUBLIC quell_io PRIVATE Boost::program_options PkgConfig::inih nlohmann_json::nlohmann_json)
+
+add_executable(quell main.cpp)
+target_link_libraries(quell PRIVATE quell_cli)

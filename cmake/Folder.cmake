@@ -1,0 +1,11 @@
+# quell_add_folder(<target> [SUBFOLDERS <dir>...] [PUBLIC <library>...] [PRIVATE <library>...])
+# Makes one static library of the .cpp files in the current folder and in SUBFOLDERS, main.cpp aside.
+function(quell_add_folder target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SUBFOLDERS;PUBLIC;PRIVATE")
+  list(TRANSFORM arg_SUBFOLDERS APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_SUBFOLDERS})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()

@@ -1,0 +1,43 @@
+#include "features/framing.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "features/fft.h"
+
+namespace quell {
+
+Framing Framing::standard(int rate, WindowShape window) {
+  constexpr double kFrameSeconds = 0.032;
+  const int frame = RealFft::next_fast_size(static_cast<int>(std::lround(rate * kFrameSeconds)));
+  return {rate, frame, frame / 2, window};
+}
+
+int64_t Framing::frame_count(int64_t samples) const { return samples == 0 ? 0 : divide_up(samples + overlap(), hop); }
+
+std::vector<float> Framing::analysis_window() const {
+  using std::numbers::pi;
+  std::vector<float> weights(frame);
+  for (int i = 0; i < frame; ++i) {
+    weights[i] = static_cast<float>(window == WindowShape::hamming ? 0.54 - 0.46 * std::cos(2 * pi * i / (frame - 1))
+                                                                   : std::sin(pi * i / frame));
+  }
+  return weights;
+}
+
+std::vector<float> Framing::synthesis_window() const {
+  std::vector<float> weights = analysis_window();
+  std::vector<double> overlapped(hop);
+  for (int i = 0; i < frame; ++i) overlapped[i % hop] += double{weights[i]} * weights[i];
+  for (int i = 0; i < frame; ++i) weights[i] = static_cast<float>(weights[i] / overlapped[i % hop]);
+  return weights;
+}
+
+void Framing::validate() const {
+  if (frame % 2 != 0) throw UsageError("frame must be an even number of samples, not {}", frame);
+  if (hop > frame / 2) throw UsageError("hop ({}) must be at most half of frame ({})", hop, frame);
+}
+
+}  // namespace quell

@@ -1,0 +1,1 @@
+quell_add_folder(quell_io PUBLIC quell_features PRIVATE PkgConfig::sndfile PkgConfig::soxr)

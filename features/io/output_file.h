@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace quell {
+
+/// A file that appears whole or not at all: it is written under a hidden name beside its place, then synced and
+/// renamed by `commit`. Without a commit it is removed. Missing folders are made. Failures are FileErrors.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+  void append(std::string_view bytes);
+  /// Overwrites earlier bytes, such as a header whose counts were not known at first.
+  void write_at(int64_t offset, std::string_view bytes);
+  int64_t size() const { return size_; }
+
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_, temporary_path_;
+  int descriptor_ = -1;
+  int64_t size_ = 0;
+};
+
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace quell
