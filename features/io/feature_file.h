@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/matrix.h"
 #include "features/framing.h"
@@ -14,6 +16,10 @@ namespace quell {
 struct Utterance {
   std::string key;  ///< Its name in an archive, or its number from 0 where the format has no names.
   Matrix frames;
+  int label_columns = 0;        ///< Only pfiles have labels.
+  std::vector<int32_t> labels;  ///< `label_columns` for each frame, frame by frame.
+
+  bool operator==(const Utterance&) const = default;
 };
 
 /// Reads the utterances of a feature file one by one. Failures are FileErrors that name the place.

@@ -15,6 +15,8 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   const std::filesystem::path& path() const { return path_; }
+  /// Where the bytes are until `commit`, for a program that writes them in our place.
+  const std::filesystem::path& temporary_path() const { return temporary_path_; }
 
   void append(std::string_view bytes);
   /// Overwrites earlier bytes, such as a header whose counts were not known at first.

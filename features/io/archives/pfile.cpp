@@ -1,0 +1,172 @@
+#include "features/io/archives/pfile.h"
+
+#include <limits>
+
+#include "base/text.h"
+#include "features/io/output_file.h"
+
+namespace quell {
+namespace {
+
+constexpr std::endian kOrder = std::endian::big;
+constexpr int64_t kHeaderBytes = 32768;
+constexpr std::string_view kMagic = "-pfile_header";
+constexpr int64_t kMaxCount = std::numeric_limits<int32_t>::max();
+constexpr int kWordBytes = 4;
+constexpr int kIndexColumns = 2;  // Each row starts with the numbers of its sentence and its frame.
+
+class PfileReader : public FeatureReader {
+ public:
+  explicit PfileReader(ByteReader input) : input_(std::move(input)) {
+    if (input_.size() < std::ssize(kMagic) || input_.bytes(kMagic.size()) != kMagic)
+      input_.fail("not a pfile: it does not start with \"{}\"", kMagic);
+    input_.seek(0);
+    const std::string_view padded = input_.bytes(kHeaderBytes);
+    const std::vector<std::string_view> lines = split(padded.substr(0, padded.find('\0')), '\n');
+    sentences_ = field(lines, "-num_sentences", kMaxCount);
+    rows_ = field(lines, "-num_frames", kMaxCount);
+    features_ = static_cast<int>(field(lines, "-num_features", kMaxFeatureColumns));
+    labels_ = static_cast<int>(field(lines, "-num_labels", kMaxFeatureColumns));
+    check_size();
+    read_index();
+  }
+
+  std::optional<Utterance> next() override {
+    if (sentence_ == sentences_) {
+      if (row_ < rows_) input_.fail("the header promises {} sentences, but more follow from row {}", sentences_, row_);
+      return std::nullopt;
+    }
+    input_.set_place(fmt::format("sentence {}", sentence_));
+    if (row_ == rows_ && !has_table_) input_.fail("missing, though the header promises {} sentences", sentences_);
+    Utterance utterance{.key = std::to_string(sentence_), .frames = Matrix(0, features_), .label_columns = labels_};
+    while (row_ < rows_ && row_sentence_ == sentence_) read_frame(utterance);
+    if (row_ < rows_ &&
+        (row_sentence_ < sentence_ || row_frame_ != 0 || (!has_table_ && row_sentence_ > sentence_ + 1)))
+      fail_out_of_order();
+    input_.require_finite(utterance.frames);
+    ++sentence_;
+    return utterance;
+  }
+
+ private:
+  int64_t field(const std::vector<std::string_view>& lines, std::string_view name, int64_t max) const {
+    for (const std::string_view line : lines) {
+      if (line.substr(0, line.find_first_of(" \t")) != name) continue;
+      const auto value = to_number<int64_t>(trimmed(line.substr(name.size())));
+      if (!value || *value < 0 || *value > max) input_.fail("{} must be a number from 0 to {}", name, max);
+      return *value;
+    }
+    input_.fail("{} is missing", name);
+  }
+
+  void check_size() {
+    const int64_t row_bytes = rows_ * (kIndexColumns + features_ + labels_) * kWordBytes;
+    const int64_t table_bytes = (sentences_ + 1) * kWordBytes;
+    has_table_ = input_.remaining() == row_bytes + table_bytes;
+    if (has_table_ || input_.remaining() == row_bytes) return;
+    input_.fail(
+        "{} sentences with {} frames of {} features and {} labels need {} bytes, but the file has {}: {}", sentences_,
+        rows_, features_, labels_, kHeaderBytes + row_bytes + table_bytes, input_.size(),
+        input_.remaining() < row_bytes + table_bytes ? "it is cut off, or the header is wrong" : "the header is wrong");
+  }
+
+  void read_index() {
+    if (row_ == rows_) return;
+    row_sentence_ = input_.number<int32_t>(kOrder);
+    row_frame_ = input_.number<int32_t>(kOrder);
+  }
+
+  void read_frame(Utterance& utterance) {
+    const int64_t frame = utterance.frames.rows();
+    if (row_frame_ != frame) fail_out_of_order();
+    utterance.frames.resize_rows(frame + 1);
+    const char* words = input_.bytes((features_ + labels_) * kWordBytes).data();
+    const std::span<float> values = utterance.frames.row(frame);
+    for (size_t i = 0; i < values.size(); ++i) values[i] = load<float>(words + i * kWordBytes, kOrder);
+    for (int i = 0; i < labels_; ++i)
+      utterance.labels.push_back(load<int32_t>(words + (features_ + i) * kWordBytes, kOrder));
+    ++row_;
+    read_index();
+  }
+
+  [[noreturn]] void fail_out_of_order() const {
+    input_.fail("row {} is out of order: it is marked as frame {} of sentence {}", row_, row_frame_, row_sentence_);
+  }
+
+  ByteReader input_;
+  int64_t sentences_ = 0, rows_ = 0;
+  int features_ = 0, labels_ = 0;
+  bool has_table_ = false;  // Only the table of start rows can vouch for a sentence without frames.
+  int64_t sentence_ = 0, row_ = 0;
+  int32_t row_sentence_ = 0, row_frame_ = 0;  // The marks of `row_`, which are read ahead.
+};
+
+class PfileWriter : public FeatureWriter {
+ public:
+  explicit PfileWriter(const std::filesystem::path& path) : file_(path) { file_.append(header()); }
+
+  void write(const Utterance& utterance) override {
+    const Matrix& frames = utterance.frames;
+    if (starts_.back() == 0) {
+      features_ = frames.cols();
+      labels_ = utterance.label_columns;
+    }
+    if (frames.rows() > 0 && (frames.cols() != features_ || utterance.label_columns != labels_)) {
+      throw FileError(file_.path(),
+                      "{} has {} features and {} labels a frame, but the sentences before it have {} and {}",
+                      utterance.key, frames.cols(), utterance.label_columns, features_, labels_);
+    }
+    if (starts_.back() + frames.rows() > kMaxCount)
+      throw FileError(file_.path(), "a pfile holds at most {} frames; write an .ark instead", kMaxCount);
+
+    std::string bytes;
+    for (int32_t frame = 0; frame < frames.rows(); ++frame) {
+      append_number<int32_t>(bytes, sentences(), kOrder);
+      append_number<int32_t>(bytes, frame, kOrder);
+      append_numbers(bytes, frames.row(frame), kOrder);
+      append_numbers(bytes, std::span(utterance.labels).subspan(int64_t{frame} * labels_, labels_), kOrder);
+    }
+    file_.append(bytes);
+    starts_.push_back(static_cast<int32_t>(starts_.back() + frames.rows()));
+  }
+
+  void commit() override {
+    std::string table;
+    append_numbers<int32_t>(table, starts_, kOrder);
+    file_.append(table);
+    file_.write_at(0, header());
+    file_.commit();
+  }
+
+ private:
+  int32_t sentences() const { return static_cast<int32_t>(starts_.size()) - 1; }
+
+  std::string header() const {
+    const int64_t rows = starts_.back();
+    const int cols = kIndexColumns + features_ + labels_;
+    std::string text = fmt::format("{} version 0 size {}\n", kMagic, kHeaderBytes);
+    text += fmt::format("-num_sentences {}\n-num_frames {}\n", sentences(), rows);
+    text += fmt::format("-first_feature_column {}\n-num_features {}\n", kIndexColumns, features_);
+    text += fmt::format("-first_label_column {}\n-num_labels {}\n", kIndexColumns + features_, labels_);
+    text += fmt::format("-format dd{}{}\n", std::string(features_, 'f'), std::string(labels_, 'd'));
+    text += fmt::format("-data size {} offset 0 ndim 2 nrow {} ncol {}\n", rows * cols, rows, cols);
+    text += fmt::format("-sent_table_data size {} offset {} ndim 1\n-end\n", starts_.size(), rows * cols);
+    if (std::ssize(text) > kHeaderBytes) throw FileError(file_.path(), "{} columns do not fit a pfile's header", cols);
+    text.resize(kHeaderBytes);
+    return text;
+  }
+
+  OutputFile file_;
+  int features_ = 0, labels_ = 0;
+  std::vector<int32_t> starts_{0};  // The first row of each sentence, then the total.
+};
+
+}  // namespace
+
+std::unique_ptr<FeatureReader> open_pfile(ByteReader input) { return std::make_unique<PfileReader>(std::move(input)); }
+
+std::unique_ptr<FeatureWriter> create_pfile(const std::filesystem::path& path, const Framing& /*framing*/) {
+  return std::make_unique<PfileWriter>(path);
+}
+
+}  // namespace quell
