@@ -28,6 +28,9 @@ struct Setting {
     texts,    ///< One or more paths: `parse` adds one at each call.
   };
 
+  /// Where the value came from, in rising order of precedence.
+  enum class Origin { by_default, file, command_line };
+
   std::string name;        ///< Lower case with hyphens, such as "learning-rate".
   std::string value_name;  ///< What stands for the value in --help, such as "DIR".
   std::string help;
@@ -39,7 +42,9 @@ struct Setting {
   std::function<std::string()> print;
   bool is_required = false;
   bool is_positional = false;
+  Origin origin = Origin::by_default;
 
+  bool was_given() const { return origin != Origin::by_default; }
   Setting& required() {
     is_required = true;
     return *this;
@@ -96,6 +101,7 @@ class Settings {
   const std::deque<Setting>& all() const { return settings_; }
   /// Null if there is no such setting.
   const Setting* find(std::string_view name) const;
+  Setting* find(std::string_view name) { return const_cast<Setting*>(std::as_const(*this).find(name)); }
 
  private:
   Setting& add_words(std::string name, const std::vector<std::string>& words, std::function<void(size_t)> choose,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,15 @@ std::string lower_case(std::string_view text);
 
 /// The trimmed pieces between the separators; an empty text has one empty piece.
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The candidate that `word` is most likely a slip of the hand for, if any is close.
+std::optional<std::string> nearest_word(std::string_view word, const std::vector<std::string>& candidates);
+
+/// The first few items with commas between them, and how many more there are.
+std::string abridged(const std::vector<std::string>& items);
+
+/// "1 file" or "2 files", for a noun whose plural ends in s.
+std::string counted(int64_t count, std::string_view noun);
 
 /// The number that is the whole of `text`, in any locale.
 template <class Number>

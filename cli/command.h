@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 
 #include "base/reporter.h"
 #include "base/settings.h"
@@ -13,6 +14,8 @@ enum class ExitStatus { success = 0, failed_job = 1, wrong_call = 2 };
 struct Context {
   Reporter& reporter;
   int threads;
+  /// All that was declared, with the origin of each value.
+  const Settings& settings;
 };
 
 /// One subcommand of `quell`. An Error that leaves `run` is printed and becomes the exit status.
@@ -20,6 +23,10 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual void declare(Settings& settings) = 0;
+  /// Whether it has --config, which reads its settings from an INI file.
+  virtual bool takes_config() const { return false; }
+  /// Paragraphs and examples for --help, beyond the one-line summary.
+  virtual std::string_view details() const { return {}; }
   virtual ExitStatus run(const Context& context) = 0;
 };
 

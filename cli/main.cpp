@@ -1,1 +1,13 @@
-int main() { return 0; }
+#include <string>
+#include <vector>
+
+#include "cli/commands.h"
+#include "cli/program.h"
+
+int main(int argc, char** argv) {
+  using namespace quell;
+  const std::vector<Subcommand> subcommands = {
+      // In the order of --help.
+  };
+  return static_cast<int>(run_program(subcommands, std::vector<std::string>(argv + 1, argv + argc)));
+}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -9,7 +10,7 @@ namespace quell {
 /// One file of a source: a file, a folder or a list that the user names.
 struct SourceFile {
   std::filesystem::path path;
-  /// The path relative to the folder, or the key or file name from a list; always without the extension.
+  /// The key from a list, or else the path without its extension, relative to the folder that holds all the files.
   std::string name;
 };
 
@@ -23,8 +24,18 @@ struct SourcePair {
   std::filesystem::path first, second;
 };
 
-/// The files of two sources, matched by name or else by a "fileid_N" ending; two lone files always match.
-/// Throws an Error that names the files without a partner.
+/// Throws an Error that names two files of one name, such as a.wav and a.flac, if there are any.
+void require_distinct_names(const std::vector<SourceFile>& files);
+
+struct Pairing {
+  std::vector<SourcePair> pairs;  ///< Named and sorted as the first source is.
+  std::vector<SourceFile> unpaired;
+};
+
+/// Matches the files of two sources by name or else by a "fileid_N" ending; two lone files always match.
+Pairing match_files(const std::vector<SourceFile>& first, const std::vector<SourceFile>& second);
+
+/// Lists and matches two sources. Throws an Error that names the files without a partner.
 std::vector<SourcePair> pair_sources(const std::filesystem::path& first, const std::filesystem::path& second,
                                      Content content = Content::audio);
 

@@ -1,0 +1,73 @@
+#include "cli/help.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "base/text.h"
+
+namespace quell {
+namespace {
+
+constexpr size_t kPageWidth = 100;
+constexpr size_t kHelpColumn = 30;
+
+/// `start`, then `text` from kHelpColumn on, over as many lines as it needs.
+std::string two_columns(std::string start, std::string_view text) {
+  std::string lines;
+  std::string line = std::move(start);
+  if (line.size() + 2 > kHelpColumn) lines = std::exchange(line, "") + '\n';
+  line.resize(kHelpColumn - 1, ' ');
+  for (const auto word : split(text, ' ')) {
+    if (line.size() + 1 + word.size() > kPageWidth)
+      lines += std::exchange(line, std::string(kHelpColumn - 1, ' ')) + '\n';
+    line += ' ';
+    line += word;
+  }
+  return lines + line + '\n';
+}
+
+std::string entry(const Setting& setting) {
+  const std::string value = setting.print();
+  const bool is_unset = value.empty() || (setting.kind == Setting::Kind::flag && value == "false");
+  return two_columns("  " + synopsis(setting),
+                     setting.is_required || is_unset ? setting.help : fmt::format("{} [{}]", setting.help, value));
+}
+
+}  // namespace
+
+std::string synopsis(const Setting& setting) {
+  if (setting.kind == Setting::Kind::flag) return "--" + setting.name;
+  const bool needs_dots = setting.kind == Setting::Kind::texts && !setting.value_name.ends_with("...");
+  const std::string value = setting.value_name + (needs_dots ? "..." : "");
+  return setting.is_positional ? value : fmt::format("--{} {}", setting.name, value);
+}
+
+std::string help_text(std::string_view name, std::string_view summary, std::string_view details,
+                      const Settings& settings) {
+  std::string text = fmt::format("{}.\n\nUsage: quell {}", summary, name);
+  std::vector<std::string> sections;
+  for (const auto& setting : settings.all()) {
+    if (setting.is_required) {
+      text += fmt::format(" {}", synopsis(setting));
+    } else if (setting.is_positional) {
+      text += fmt::format(" [{}]", synopsis(setting));
+    }
+    if (std::ranges::find(sections, setting.section) == sections.end()) sections.push_back(setting.section);
+  }
+  text += " [options]\n";
+  if (!details.empty()) text += fmt::format("\n{}\n", details);
+
+  for (const auto& section : sections) {
+    text += fmt::format("\n{}:\n", section.empty() ? "Options" : section);
+    for (const auto& setting : settings.all()) {
+      if (setting.section == section) text += entry(setting);
+    }
+  }
+  return text + two_columns("  --help", "Show this text; defaults are in brackets") +
+         two_columns("  --version", "Show the release");
+}
+
+}  // namespace quell
