@@ -33,7 +33,7 @@ struct Pairing {
 };
 
 /// Matches the files of two sources by name or else by a "fileid_N" ending; two lone files always match.
-Pairing match_files(const std::vector<SourceFile>& first, const std::vector<SourceFile>& second);
+Pairing match_files(std::vector<SourceFile> first, std::vector<SourceFile> second);
 
 /// Lists and matches two sources. Throws an Error that names the files without a partner.
 std::vector<SourcePair> pair_sources(const std::filesystem::path& first, const std::filesystem::path& second,
