@@ -27,6 +27,9 @@ std::string abridged(const std::vector<std::string>& items);
 /// "1 file" or "2 files", for a noun whose plural ends in s.
 std::string counted(int64_t count, std::string_view noun);
 
+/// A duration as "2:05" or "1:02:05".
+std::string clock_time(double seconds);
+
 /// The number that is the whole of `text`, in any locale.
 template <class Number>
 std::optional<Number> to_number(std::string_view text) {

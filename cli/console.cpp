@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
+
+#include "base/text.h"
 
 namespace quell {
 namespace {
@@ -14,12 +15,6 @@ namespace {
 constexpr std::chrono::milliseconds kBarInterval(100), kLineInterval(10000);
 constexpr int kBarWidth = 20;
 constexpr std::string_view kEraseLine = "\r\x1b[K";
-
-std::string clock_time(double seconds) {
-  const int64_t whole = std::llround(seconds);
-  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
-  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
-}
 
 size_t terminal_width(std::FILE* stream) {
   winsize size{};

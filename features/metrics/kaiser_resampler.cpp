@@ -1,0 +1,50 @@
+#include "features/metrics/kaiser_resampler.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "base/arithmetic.h"
+
+namespace quell {
+
+KaiserResampler::KaiserResampler(int from_rate, int to_rate)
+    : up_(to_rate / std::gcd(from_rate, to_rate)), down_(from_rate / std::gcd(from_rate, to_rate)) {
+  constexpr double kRejectionDb = 60;
+  const double cutoff = 0.5 / std::max(up_, down_);
+  // Kaiser's formulas for the length and the shape.
+  const auto half = static_cast<int64_t>(std::ceil((kRejectionDb - 8) / (28.714 * cutoff / 10)));
+  const double beta = 0.1102 * (kRejectionDb - 8.7);
+
+  std::vector<double> filter(half + 1);  // Symmetric about its first tap.
+  for (int64_t t = 0; t <= half; ++t) {
+    const double angle = 2 * std::numbers::pi * cutoff * t, place = static_cast<double>(t) / half;
+    filter[t] = (t == 0 ? 1 : std::sin(angle) / angle) * std::cyl_bessel_i(0, beta * std::sqrt(1 - place * place));
+  }
+  const double gain = up_ / (2 * std::accumulate(filter.begin(), filter.end(), 0.0) - filter[0]);
+
+  reach_ = static_cast<int>(round_up(half / up_ + 2, 4));  // Whole vectors.
+  taps_ = Matrix(up_, 2 * reach_);
+  for (int64_t phase = 0; phase < up_; ++phase) {
+    for (int tap = 0; tap < taps_.cols(); ++tap) {
+      const int64_t t = std::abs(phase + (reach_ - tap) * up_);
+      if (t <= half) taps_(phase, tap) = static_cast<float>(gain * filter[t]);
+    }
+  }
+}
+
+std::vector<float> KaiserResampler::resample(std::span<const float> samples) const {
+  if (up_ == down_) return {samples.begin(), samples.end()};
+  std::vector<float> padded(samples.size() + 2 * reach_);
+  std::ranges::copy(samples, padded.begin() + reach_);
+  std::vector<float> output(divide_up(std::ssize(samples) * up_, down_));
+  for (int64_t i = 0; i < std::ssize(output); ++i) {
+    const auto taps = Eigen::VectorXf::Map(taps_.row(i * down_ % up_).data(), taps_.cols());
+    output[i] = taps.dot(Eigen::VectorXf::Map(&padded[i * down_ / up_], taps_.cols()));
+  }
+  return output;
+}
+
+}  // namespace quell
