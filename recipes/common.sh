@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# What the recipes, tests/run.sh and .ci/ share. Source it after `set -euo pipefail`.
+#
+#   QUELL_BIN     a folder of binaries that are already built: nothing is then installed or built
+#   QUELL_WORK    a recipe's work folder, instead of work/<recipe>
+#   QUELL_PYTHON  a Python that has the packages needed, instead of one in ~/.cache/quell
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+recipe=$(cd "$(dirname "$0")" && pwd)
+work=${QUELL_WORK:-$root/work/$(basename "$recipe")}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/quell
+bin=$(realpath -m "${QUELL_BIN:-$root/build}")
+quell=$bin/quell
+
+build_packages=(
+  g++ cmake ninja-build ccache pkg-config libsndfile1-dev libboost-program-options-dev libeigen3-dev libhwy-dev
+  libopenblas-dev libkissfft-dev librandom123-dev libsoxr-dev libinih-dev libfmt-dev nlohmann-json3-dev libxxhash-dev
+)
+
+say() { printf '== %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "$0" "$*" >&2
+  exit 1
+}
+
+is_prebuilt() { [[ -n ${QUELL_BIN:-} ]]; }
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "there is no sudo here; have an administrator run: $*"
+  fi
+}
+
+# install_packages PACKAGE...: installs those of these Debian or Ubuntu packages that are missing.
+install_packages() {
+  if is_prebuilt; then return; fi
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt here, so nothing is installed. This needs the equivalents of: $*"
+    return
+  fi
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ ^installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "Installing with apt: ${missing[*]}"
+  as_root apt-get update -qq || say "Some package lists could not be updated; going on with those at hand"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build_quell [CMAKE_OPTION...]: makes sure that $quell exists and is up to date.
+# shellcheck disable=SC2120  # Most recipes give no options.
+build_quell() {
+  if is_prebuilt; then
+    [[ -x $quell ]] || die "QUELL_BIN is set, but there is no $quell"
+    return
+  fi
+  install_packages "${build_packages[@]}"
+  say "Building in $bin"
+  # A folder that is already configured keeps its generator.
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$bin" "$@" >&2
+  cmake --build "$bin" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}
+
+# find_python REQUIREMENT...: sets $python to a Python with these packages from PyPI, which go into a virtual
+# environment of our own. Fails if they cannot be had.
+find_python() {
+  if [[ -n ${QUELL_PYTHON:-} ]] || is_prebuilt; then
+    python=${QUELL_PYTHON:-python3}
+    "$python" -c 'import importlib.metadata as m, sys; [m.version(p) for p in sys.argv[1:]]' "${@%%[=<>]*}" 2>/dev/null
+    return
+  fi
+  python=$cache/venv/bin/python
+  local stamp=$cache/venv/has-${*// /-}
+  if [[ -e $stamp && -x $python ]]; then return; fi
+  install_packages python3-venv python3-dev
+  say "Installing with pip, in $cache/venv: $*"
+  python3 -m venv "$cache/venv" && "$python" -m pip install --quiet --disable-pip-version-check "$@" >&2 &&
+    touch "$stamp"
+}
+
+# stage NAME COMMAND...: runs a step of a recipe, unless the same command has succeeded since the step before it ran.
+# To repeat a step and those after it, remove $work/done/NAME.
+stage() {
+  local name=$1 stamp=$work/done/$1 earlier=${last_stamp:-}
+  shift
+  last_stamp=$stamp
+  if [[ -f $stamp && $(<"$stamp") == "$*" && ! $earlier -nt $stamp ]]; then
+    say "$name: already done"
+    return
+  fi
+  say "$name"
+  mkdir -p "$work/done"
+  rm -f "$stamp"
+  "$@"
+  printf '%s\n' "$*" >"$stamp"
+}
