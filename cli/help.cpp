@@ -66,8 +66,8 @@ std::string help_text(std::string_view name, std::string_view summary, std::stri
       if (setting.section == section) text += entry(setting);
     }
   }
-  return text + two_columns("  --help", "Show this text; defaults are in brackets") +
-         two_columns("  --version", "Show the release");
+  return text + two_columns("  --help", "show this text; defaults are in brackets") +
+         two_columns("  --version", "show the release");
 }
 
 }  // namespace quell

@@ -31,7 +31,8 @@ std::optional<std::string_view> bare_value(std::string_view text) {
 }
 
 int keep_entry(void* user, const char* /*section*/, const char* key, const char* value) {
-  *static_cast<std::optional<IniEntry>*>(user) = {.key = lower_case(key), .value = value};
+  *static_cast<std::optional<IniEntry>*>(user) = {.key = lower_case(trimmed(key)),
+                                                  .value = std::string(trimmed(value))};
   return 1;
 }
 

@@ -56,9 +56,9 @@ ExitStatus run_subcommand(const Subcommand& subcommand, std::span<const std::str
   bool quiet = false;
   settings.section("General");
   if (command->takes_config())
-    settings.add("config", config, "INI", "A file of 'key = value' lines for any of these options; a flag wins");
+    settings.add("config", config, "INI", "a file of 'key = value' lines for any of these options; a flag wins");
   settings.add("threads", threads, {1, 4096}, "CPU threads to use");
-  settings.add("quiet", quiet, "Show only results, warnings and errors");
+  settings.add("quiet", quiet, "show only results, warnings and errors");
 
   if (asks_for_help(arguments)) {
     fmt::print("{}", help_text(subcommand.name, subcommand.summary, command->details(), settings));

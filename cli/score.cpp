@@ -17,9 +17,9 @@ class ScoreCommand : public Command {
   void declare(Settings& settings) override {
     options_.declare(settings);
     settings.section("Output");
-    settings.add("json", json_, "Print one JSON object instead of the table");
-    settings.add("csv", csv_, "FILE", "Write the scores of each file");
-    settings.add("report", report_, "FILE.html", "Write a page with charts, spectrograms and audio players");
+    settings.add("json", json_, "print one JSON object instead of the table");
+    settings.add("csv", csv_, "FILE", "write the scores of each file");
+    settings.add("report", report_, "FILE.html", "write a page with charts, spectrograms and audio players");
   }
 
   std::string_view details() const override {

@@ -84,13 +84,16 @@ find_python() {
     touch "$stamp"
 }
 
-# stage NAME COMMAND...: runs a step of a recipe, unless the same command has succeeded since the step before it ran.
-# To repeat a step and those after it, remove $work/done/NAME.
+# stage NAME COMMAND...: runs a step of a recipe, unless the same command has succeeded since the step before it ran
+# and the files among its arguments changed. To repeat a step and those after it, remove $work/done/NAME.
 stage() {
-  local name=$1 stamp=$work/done/$1 earlier=${last_stamp:-}
+  local name=$1 stamp=$work/done/$1 input is_stale=false
   shift
+  for input in "${last_stamp:-}" "${@:2}"; do
+    if [[ -f $input && $input -nt $stamp ]]; then is_stale=true; fi
+  done
   last_stamp=$stamp
-  if [[ -f $stamp && $(<"$stamp") == "$*" && ! $earlier -nt $stamp ]]; then
+  if [[ -f $stamp && $(<"$stamp") == "$*" && $is_stale == false ]]; then
     say "$name: already done"
     return
   fi
@@ -100,3 +103,24 @@ stage() {
   "$@"
   printf '%s\n' "$*" >"$stamp"
 }
+
+# enhance_and_score NAME MODEL CLEAN NOISY: enhances a test set and prints the table of a paper, at 16 kHz. It leaves
+# $work/enhanced/NAME and $work/scores/NAME.{txt,csv,html}.
+enhance_and_score() {
+  local name=$1 model=$2 clean=$3 noisy=$4
+  local enhanced=$work/enhanced/$name scores=$work/scores/$name
+  stage "enhance-$name" "$quell" enhance "$noisy" "$enhanced" --model "$model" --overwrite
+  mkdir -p "$work/scores"
+  stage "score-$name" output_to "$scores.txt" "$quell" score --clean "$clean" --noisy "$noisy" --enhanced "$enhanced" \
+    --rate 16000 --csv "$scores.csv" --report "$scores.html"
+  say "Results on $name; see and hear them in $scores.html"
+  if find_python pesq numpy scipy soundfile soxr; then
+    stage "pesq-$name" output_to "$scores.pesq" "$python" "$root/recipes/pesq_row.py" "$scores.csv"
+    head -n 1 "$scores.txt" && cat "$scores.pesq" && tail -n +2 "$scores.txt"
+  else
+    say "PESQ is left out: it needs the Python packages pesq, numpy, scipy, soundfile and soxr"
+    cat "$scores.txt"
+  fi
+}
+
+output_to() { "${@:2}" >"$1"; }

@@ -79,14 +79,17 @@ std::string score_csv(const Evaluation& evaluation) {
     const std::string prefix = stage == Stage::enhanced ? "" : fmt::format("{}_", stage_name(stage));
     for (const auto& measure : kMeasures) text += fmt::format(",{}{}", prefix, measure.key);
   }
-  text += ",seconds,shift_ms\n";
+  text += ",seconds,shift_ms,clean_path,enhanced_path,noisy_path\n";
   for (const auto& file : evaluation.files) {
     text += csv_text(file.recording.name);
     for (const Stage stage : stages) {
       for (size_t measure = 0; measure < kMeasures.size(); ++measure)
         text += fmt::format(",{:.6f}", file.value(stage, measure));
     }
-    text += fmt::format(",{:.3f},{:.3f}\n", file.seconds, file.shift_ms);
+    text += fmt::format(",{:.3f},{:.3f}", file.seconds, file.shift_ms);
+    for (const auto& path : {file.recording.clean, file.recording.enhanced, file.recording.noisy})
+      text += ',' + csv_text(path.string());
+    text += '\n';
   }
   return text;
 }

@@ -140,14 +140,14 @@ class PairWriter {
 }  // namespace
 
 void MixOptions::declare(Settings& settings) {
-  settings.add("speech", speech, "SRC", "Clean speech: files, folders or lists").required();
-  settings.add("noise", noise, "SRC", "Noise, of any length and rate").required();
-  settings.add("snr", snrs, {-60, 100}, "Signal-to-noise ratios in dB, over the active speech").required();
-  settings.add("out", out, "DIR", "Where noisy/, clean/ and manifest.csv go").required();
-  settings.add("seed", seed, {0, 1e18}, "Chooses the noises, their offsets and the gains");
-  settings.add("gain", gain_range, {-60, 60}, "Change each pair's level by a random number of dB in this range")
+  settings.add("speech", speech, "SRC", "clean speech: files, folders or lists").required();
+  settings.add("noise", noise, "SRC", "noise, of any length and rate").required();
+  settings.add("snr", snrs, {-60, 100}, "signal-to-noise ratios in dB, over the active speech").required();
+  settings.add("out", out, "DIR", "where noisy/, clean/ and manifest.csv go").required();
+  settings.add("seed", seed, {0, 1e18}, "chooses the noises, their offsets and the gains");
+  settings.add("gain", gain_range, {-60, 60}, "change each pair's level by a random number of dB in this range")
       .value_name = "LEAST,MOST";
-  settings.add("rate", rate, {1000, 384000}, "Resample to this rate, instead of keeping each speech file's")
+  settings.add("rate", rate, {1000, 384000}, "resample to this rate, instead of keeping each speech file's")
       .value_name = "HZ";
 }
 

@@ -95,8 +95,9 @@ TEST(Options, ReadFilesAsPeopleSaveThem) {
   const std::string long_path(500, 'x');
   for (const std::string end : {"\n", "\r\n", "\r"}) {
     std::string ini = "\xEF\xBB\xBF";
-    for (const auto* line : {"; comment", "[Data]", "out=/data/take#2/é", "", "  speech = \"my ; dir\"  ; why",
-                             "# comment", "Steps: 5", "\tLEARNING_RATE = 1e-3 # slow", "snr = -5, 0", "augment = True"})
+    for (const auto* line :
+         {"; comment", "[Data]", "out=/data/take#2/é", "", "  speech = \"my ; dir\"  ; why", "# comment",
+          "Steps\u00A0:\u00A05", "\tLEARNING_RATE = 1e-3 # slow", "snr = -5, 0", "augment = True"})
       ini.append(line).append(end);
     Example example;
     example.parse({}, ini.append("speech=").append(long_path));
