@@ -2,34 +2,40 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/reporter.h"
+#include "features/io/audio_format.h"
 
 namespace quell {
 
-/// What a recording is like, apart from its samples.
-struct AudioFormat {
-  int rate = 16000;
-  int channels = 1;
-};
+class AudioDecoder;
 
-/// Reads a recording from start to end, in constant memory. Samples are interleaved, with full scale at 1.
-/// Failures are FileErrors; damage that leaves audio to read is a warning.
+/// Reads a recording from start to end, in constant memory. Samples are interleaved and finite, with full scale
+/// at 1. Failures are FileErrors; damage that leaves audio to read is a warning.
 class AudioReader {
  public:
-  AudioReader(const std::filesystem::path& path, Reporter& reporter);
+  /// The path "-" is standard input. With `raw`, a path without an audio extension holds bare samples.
+  AudioReader(const std::filesystem::path& path, Reporter& reporter, const std::optional<RawFormat>& raw = {});
   ~AudioReader();
 
-  const AudioFormat& format() const;
+  const AudioFormat& format() const { return format_; }
 
   /// Fills the start of `samples` with whole frames and returns that part, which is empty only at the end.
+  /// On a pipe it returns what has arrived, and waits only if that is less than a frame.
   std::span<float> read(std::span<float> samples);
 
  private:
-  class Decoder;
-  std::unique_ptr<Decoder> decoder_;
+  void hand_over_to_ffmpeg();
+
+  std::filesystem::path name_;
+  Reporter& reporter_;
+  std::unique_ptr<AudioDecoder> decoder_;
+  AudioFormat format_;
+  int64_t samples_read_ = 0;
+  bool has_ended_ = false, has_warned_of_nan_ = false;
 };
 
 struct MonoAudio {
@@ -42,5 +48,8 @@ MonoAudio read_mono(const std::filesystem::path& path, Reporter& reporter, int r
 
 /// Whether the name ends as those of recordings do, in any letter case.
 bool has_audio_extension(const std::filesystem::path& path);
+
+/// Whether the path is "-", a named pipe or a device: audio flows through it, and it is never replaced.
+bool is_pipe(const std::filesystem::path& path);
 
 }  // namespace quell

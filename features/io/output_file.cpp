@@ -14,29 +14,32 @@ namespace quell {
 
 OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
   std::error_code error;
-  if (std::filesystem::is_directory(path_, error)) throw FileError(path_, "cannot be written: it is a folder");
-  const std::filesystem::path folder = std::filesystem::absolute(path_).parent_path();
+  const std::filesystem::file_status old = std::filesystem::status(path_, error);
+  if (is_directory(old)) throw FileError(path_, "cannot be written: it is a folder");
+  if (is_other(old)) throw FileError(path_, "cannot be written: it is a pipe or a device, and a file is needed");
+  final_path_ = exists(old) ? std::filesystem::canonical(path_) : std::filesystem::absolute(path_);
+  const std::filesystem::path folder = final_path_.parent_path();
   std::filesystem::create_directories(folder, error);
   if (error) throw FileError(path_, "cannot be written: {}", error.message());
 
   // Not derived from the file's name, which may already be as long as names can be.
   std::random_device entropy;
   temporary_path_ = folder / fmt::format(".quell-{:08x}{:08x}.part", entropy(), entropy());
-  descriptor_ = open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) fail();
+  descriptor_ = Descriptor(open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!descriptor_) fail();
+  // May fail on a file system without permissions, where there are none to keep.
+  if (exists(old)) permissions(temporary_path_, old.permissions() | std::filesystem::perms::owner_write, error);
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ < 0) return;
-  close(descriptor_);
-  unlink(temporary_path_.c_str());
+  if (descriptor_) unlink(temporary_path_.c_str());
 }
 
 void OutputFile::append(std::string_view bytes) { write_at(size_, bytes); }
 
 void OutputFile::write_at(int64_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    const ssize_t written = pwrite(descriptor_.number(), bytes.data(), bytes.size(), offset);
     if (written < 0) fail();
     bytes.remove_prefix(written);
     offset += written;
@@ -44,9 +47,20 @@ void OutputFile::write_at(int64_t offset, std::string_view bytes) {
   size_ = std::max(size_, offset);
 }
 
+void OutputFile::open_gap(int64_t offset, int64_t count) {
+  constexpr int64_t kBlockBytes = 1 << 20;
+  std::string block;
+  for (int64_t end = size_; end > offset; end -= kBlockBytes) {
+    const int64_t start = std::max(offset, end - kBlockBytes);
+    block.resize(end - start);
+    if (pread(descriptor_.number(), block.data(), block.size(), start) != end - start) fail();
+    write_at(start + count, block);
+  }
+}
+
 void OutputFile::commit() {
-  if (fsync(descriptor_) != 0 || rename(temporary_path_.c_str(), path_.c_str()) != 0) fail();
-  close(std::exchange(descriptor_, -1));
+  if (fsync(descriptor_.number()) != 0 || rename(temporary_path_.c_str(), final_path_.c_str()) != 0) fail();
+  descriptor_ = Descriptor();
 }
 
 void OutputFile::fail() const { throw FileError(path_, "cannot be written: {}", last_system_error()); }

@@ -3,10 +3,13 @@
 #include <filesystem>
 #include <string_view>
 
+#include "features/io/descriptor.h"
+
 namespace quell {
 
 /// A file that appears whole or not at all: it is written under a hidden name beside its place, then synced and
-/// renamed by `commit`. Without a commit it is removed. Missing folders are made. Failures are FileErrors.
+/// renamed by `commit`. Without a commit it is removed. Missing folders are made, a link is followed, and a file
+/// that is replaced keeps its permissions. Failures are FileErrors.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -21,6 +24,8 @@ class OutputFile {
   void append(std::string_view bytes);
   /// Overwrites earlier bytes, such as a header whose counts were not known at first.
   void write_at(int64_t offset, std::string_view bytes);
+  /// Makes room for `count` bytes at `offset` by moving all that follows, which takes as long as writing it did.
+  void open_gap(int64_t offset, int64_t count);
   int64_t size() const { return size_; }
 
   void commit();
@@ -28,8 +33,8 @@ class OutputFile {
  private:
   [[noreturn]] void fail() const;
 
-  std::filesystem::path path_, temporary_path_;
-  int descriptor_ = -1;
+  std::filesystem::path path_, final_path_, temporary_path_;
+  Descriptor descriptor_;
   int64_t size_ = 0;
 };
 

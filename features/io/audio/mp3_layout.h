@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "features/io/audio/audio_input.h"
+#include "features/io/audio_format.h"
+
+namespace quell {
+
+/// What surrounds the frames of an MP3 file.
+struct Mp3Layout {
+  int64_t leading_tag_bytes = 0;   ///< ID3v2.
+  int64_t trailing_tag_bytes = 0;  ///< APE and ID3v1.
+  /// Whether a Xing header gives the length. Without one, libsndfile guesses it, and stops at its guess.
+  bool states_length = false;
+  int bit_rate = 0;  ///< The mean over the first minutes; 0 if unknown.
+};
+
+Mp3Layout read_mp3_layout(AudioInput& input, int rate);
+
+/// The bit rates in kbit/s that a frame can have at a sampling rate, in rising order.
+std::span<const int> mp3_kilobit_rates(int rate);
+
+/// The ID3v2 tag to put before the frames: the one that `format` carries, else one made of its tags, else nothing.
+/// libsndfile would write UTF-8 text as if it were Latin-1.
+std::string id3_tag(const AudioFormat& format);
+
+}  // namespace quell
