@@ -1,0 +1,2 @@
+quell_add_folder(quell_nnet SUBFOLDERS cpu PUBLIC quell_features PRIVATE Eigen3::Eigen PkgConfig::highway)
+add_subdirectory(train)

@@ -1,0 +1,103 @@
+#include "nnet/cpu/cpu_backend.h"
+
+#include <Eigen/Core>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/flush_denormals.h"
+#include "nnet/cpu/instruction_set.h"
+
+namespace quell {
+namespace {
+
+void drop_from_row(const Dropout& dropout, const TensorView& tensor, int row) {
+  if (!dropout.is_on()) return;
+  for (int col = 0; col < tensor.cols; col += Dropout::kGroup) {
+    dropout.apply(philox(dropout.counter(*dropout.step, row, col), dropout.seed), tensor.floats(row) + col);
+  }
+}
+
+}  // namespace
+
+CpuBackend::CpuBackend(int threads) : pool_(threads) {
+  [[maybe_unused]] static const std::string chosen_once = choose_instruction_set();
+}
+
+DeviceMemory CpuBackend::allocate(size_t bytes) {
+  // calloc leaves a large block untouched until it is used, which aligned allocation followed by a fill would not.
+  constexpr size_t kCacheLine = 64;
+  size_t space = bytes + kCacheLine;
+  void* const block = std::calloc(space, 1);
+  if (block == nullptr) throw Error("out of memory: {} MiB more were needed", bytes >> 20);
+  void* start = block;
+  return {std::align(kCacheLine, bytes, start, space), [block](void*) { std::free(block); }};
+}
+
+void CpuBackend::copy_in(const void* host, void* to, size_t bytes) {
+  std::copy_n(static_cast<const char*>(host), bytes, static_cast<char*>(to));
+}
+
+void CpuBackend::copy_out(const void* from, void* host, size_t bytes) { copy_in(from, host, bytes); }
+
+void CpuBackend::convert(TensorView from, TensorView to) {
+  require_shape(to, from.rows, from.cols, "a converted tensor");
+  if (from.precision != Precision::fp32 || to.precision != Precision::fp32)
+    throw Error("the CPU computes only in fp32");
+  for_each_row(to, [&](int row) { std::copy_n(from.floats(row), from.cols, to.floats(row)); });
+}
+
+void CpuBackend::gather_windows(const WindowSource& source, const Dropout& dropout, TensorView batch) {
+  require_shape(batch, batch.rows, source.layout.width(), "a batch of windows");
+  const Window* windows = source.current_batch(batch.rows);
+  const int bins = source.layout.bins;
+  for_each_row(batch, [&](int row) {
+    for (int part = 0; part * bins < batch.cols; ++part) {
+      std::copy_n(source.part(windows[row], part), bins, batch.floats(row) + part * bins);
+    }
+    drop_from_row(dropout, batch, row);
+  });
+}
+
+void CpuBackend::segment_means(const float* values, int cols, std::span<const Segment> segments, float* means) {
+  pool_.for_each(std::ssize(segments), [&](int64_t index) {
+    const auto [first, count] = segments[index];
+    // Eigen is column-major, so each of our rows is one of its columns.
+    const auto sums = Eigen::MatrixXf::Map(values + first * cols, cols, count).cast<double>().rowwise().sum();
+    Eigen::VectorXf::Map(means + index * cols, cols) = (sums / std::max<double>(count, 1)).cast<float>();
+  });
+}
+
+void CpuBackend::multiply_nt(TensorView a, TensorView b, TensorView c) {
+  product_depth(Transposed::nt, a, b, c);
+  // A tile's rows of a stay in the second-level cache while the weights stream past.
+  for_each_tile(c, 24, 256, [&](cpu::Tile tile) { cpu::multiply_nt_tile(a, b, c, tile); });
+}
+
+void CpuBackend::activate(TensorView x, TensorView bias, Activation activation, const Dropout& dropout) {
+  require_shape(bias, 1, x.cols, "a bias");
+  for_each_row(x, [&](int row) {
+    cpu::activate_row(x.floats(row), bias.floats(), x.cols, activation);
+    drop_from_row(dropout, x, row);
+  });
+}
+
+void CpuBackend::for_each_tile(const TensorView& tensor, int tile_rows, int tile_cols,
+                               const std::function<void(cpu::Tile)>& task) {
+  const int64_t down = divide_up(tensor.rows, tile_rows);
+  pool_.for_each(down * divide_up(tensor.cols, tile_cols), [&](int64_t index) {
+    [[maybe_unused]] const FlushDenormals flush;
+    const int row = static_cast<int>(index % down) * tile_rows;
+    const int col = static_cast<int>(index / down) * tile_cols;
+    task({row, std::min(tile_rows, tensor.rows - row), col, std::min(tile_cols, tensor.cols - col)});
+  });
+}
+
+void CpuBackend::for_each_row(const TensorView& tensor, const std::function<void(int)>& task) {
+  // Enough work to be worth waking a thread.
+  constexpr int kValuesPerTask = 1 << 15;
+  for_each_tile(tensor, divide_up(kValuesPerTask, tensor.stride), tensor.cols, [&](cpu::Tile tile) {
+    for (int row = tile.row; row < tile.row + tile.rows; ++row) task(row);
+  });
+}
+
+}  // namespace quell

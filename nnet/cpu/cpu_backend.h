@@ -1,0 +1,37 @@
+#pragma once
+
+#include "base/thread_pool.h"
+#include "nnet/backend.h"
+#include "nnet/cpu/forward_kernels.h"
+
+namespace quell {
+
+/// The forward operations on the CPU, in fp32. Each is finished when it returns. Work is cut into tasks by its shape
+/// alone, so the number of threads never changes a result.
+class CpuBackend : public virtual Backend {
+ public:
+  explicit CpuBackend(int threads);
+
+  DeviceMemory allocate(size_t bytes) override;
+  void copy_in(const void* host, void* to, size_t bytes) override;
+  void copy_out(const void* from, void* host, size_t bytes) override;
+  void wait() override {}
+
+  void convert(TensorView from, TensorView to) override;
+  void gather_windows(const WindowSource& source, const Dropout& dropout, TensorView batch) override;
+  void segment_means(const float* values, int cols, std::span<const Segment> segments, float* means) override;
+  void multiply_nt(TensorView a, TensorView b, TensorView c) override;
+  void activate(TensorView x, TensorView bias, Activation activation, const Dropout& dropout) override;
+
+ protected:
+  /// Spreads the tiles of a tensor over the threads.
+  void for_each_tile(const TensorView& tensor, int tile_rows, int tile_cols,
+                     const std::function<void(cpu::Tile)>& task);
+  /// The same for element-wise work, which is called with each row's index.
+  void for_each_row(const TensorView& tensor, const std::function<void(int)>& task);
+
+ private:
+  ThreadPool pool_;
+};
+
+}  // namespace quell

@@ -1,0 +1,41 @@
+#include "nnet/dense_config.h"
+
+#include "base/error.h"
+
+namespace quell {
+
+std::string DenseShape::weight_name(int layer) { return fmt::format("layers.{}.weight", layer); }
+
+std::string DenseShape::bias_name(int layer) { return fmt::format("layers.{}.bias", layer); }
+
+void DenseConfig::declare(Settings& settings) {
+  settings.section("Dense network");
+  settings.add("hidden", hidden, {1, 1 << 20}, "the size of each hidden layer");
+  settings.add_choice("activation", activation,
+                      {{"relu", Activation::relu}, {"sigmoid", Activation::sigmoid}, {"linear", Activation::linear}},
+                      "the hidden layers' activation");
+  settings.add("context", context, {1, 1001}, "frames in the input window");
+  settings.add("lookahead", lookahead, {0, 1000}, "frames of the window after the enhanced one; half, unless given");
+  settings.add("noise-frames", noise_frames, {0, 1000},
+               "the mean of a recording's first N frames joins the input as a noise estimate; 0 for none");
+  settings.add_choice("target", target, {{"mask", DenseTarget::mask}, {"spectrum", DenseTarget::spectrum}},
+                      "what the network predicts");
+}
+
+void DenseConfig::resolve() {
+  lookahead = lookahead.value_or((context - 1) / 2);
+  if (*lookahead >= context) throw UsageError("lookahead ({}) must be less than context ({})", *lookahead, context);
+}
+
+WindowLayout DenseConfig::layout(int bins) const {
+  return {bins, context - 1 - lookahead.value(), lookahead.value(), noise_frames > 0};
+}
+
+DenseShape DenseConfig::shape(int bins) const {
+  DenseShape result{hidden, activation, target == DenseTarget::spectrum ? Activation::linear : Activation::sigmoid};
+  result.sizes.insert(result.sizes.begin(), layout(bins).width());
+  result.sizes.push_back(bins);
+  return result;
+}
+
+}  // namespace quell

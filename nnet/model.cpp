@@ -1,0 +1,57 @@
+#include "nnet/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "nnet/dense_coding.h"
+
+namespace quell {
+
+void ModelConfig::declare(Settings& settings) {
+  settings.section("Model");
+  settings.add_choice("network", network, {{"dense", NetworkKind::dense}}, "the kind of network");
+  settings.add("rate", rate, {1000, 192000}, "the model's sample rate in Hz; other audio is resampled");
+  settings.add("frame", frame, {4, 16384}, "samples in a frame; 32 ms, unless given");
+  settings.add("hop", hop, {1, 8192}, "samples from one frame to the next; half a frame, unless given");
+  settings.add_choice("window", window, {{"hamming", WindowShape::hamming}, {"sqrt-hann", WindowShape::sqrt_hann}},
+                      "the frames' window");
+  dense.declare(settings);
+}
+
+void ModelConfig::resolve() {
+  frame = frame.value_or(Framing::standard(rate).frame);
+  hop = hop.value_or(*frame / 2);
+  framing().validate();
+  dense.resolve();
+}
+
+// The first samples also wait for the noise estimate.
+int ModelConfig::delay() const {
+  return std::max(frame.value() + dense.lookahead.value() * hop.value(), dense.noise_frames * hop.value());
+}
+
+void Model::validate() const {
+  const int bins = config.framing().bins();
+  const DenseShape shape = config.dense.shape(bins);
+  for (int layer = 0; layer < shape.layers(); ++layer) {
+    weights.get(DenseShape::weight_name(layer), shape.weight_shape(layer));
+    weights.get(DenseShape::bias_name(layer), shape.bias_shape(layer));
+  }
+  DenseCoding::load(weights, config.dense.target, bins);
+  for (const auto& [name, array] : weights.arrays()) {
+    if (!std::ranges::all_of(array.values, [](float value) { return std::isfinite(value); })) {
+      throw Error("the tensor {} has values that are not finite", name);
+    }
+  }
+}
+
+int64_t Model::parameter_count() const {
+  int64_t count = 0;
+  for (const auto& [name, array] : weights.arrays()) {
+    if (!name.starts_with("input.") && !name.starts_with("output.")) count += std::ssize(array.values);
+  }
+  return count;
+}
+
+}  // namespace quell

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "base/settings.h"
+#include "features/framing.h"
+#include "nnet/dense_config.h"
+#include "nnet/weights.h"
+
+namespace quell {
+
+enum class NetworkKind { dense };
+
+/// The settings that a model needs in order to run.
+struct ModelConfig {
+  NetworkKind network = NetworkKind::dense;
+  int rate = 16000;
+  std::optional<int> frame;
+  std::optional<int> hop;
+  WindowShape window = WindowShape::hamming;
+  DenseConfig dense;
+
+  void declare(Settings& settings);
+  /// Fills in the defaults that depend on other settings, and throws a UsageError if some contradict each other.
+  /// Everything below needs this first.
+  void resolve();
+
+  Framing framing() const { return {rate, frame.value(), hop.value(), window}; }
+  /// The longest that a sample waits in a live stream, in samples.
+  int delay() const;
+};
+
+struct Model {
+  ModelConfig config;
+  Weights weights;
+
+  /// Throws an Error unless the weights are finite and have every array that the configuration calls for.
+  void validate() const;
+  /// How many values training adjusts.
+  int64_t parameter_count() const;
+};
+
+}  // namespace quell

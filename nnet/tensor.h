@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/matrix.h"
+#include "nnet/backend.h"
+
+namespace quell {
+
+/// A padded matrix in a device's memory, which starts as zeros and frees itself.
+class Tensor {
+ public:
+  Tensor() = default;
+  Tensor(Backend& backend, int rows, int cols, Precision precision = Precision::fp32);
+  Tensor(Backend& backend, const Matrix& values, Precision precision = Precision::fp32);
+
+  const TensorView& view() const { return view_; }
+  operator TensorView() const { return view_; }
+
+ private:
+  DeviceMemory memory_;
+  TensorView view_;
+};
+
+void upload(Backend& backend, const Matrix& values, TensorView tensor);
+Matrix download(Backend& backend, TensorView tensor);
+
+}  // namespace quell

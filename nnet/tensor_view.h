@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/arithmetic.h"
+
+namespace quell {
+
+enum class Precision { fp32, bf16 };
+
+constexpr int size_of(Precision precision) { return precision == Precision::fp32 ? 4 : 2; }
+
+/// A row-major matrix in a device's memory, which someone else owns.
+///
+/// Rows are padded to a multiple of 16 values or more, and the whole to a multiple of 8 rows. Padding is zero and
+/// every operation keeps it so: kernels may then work in whole vectors, and products on sizes rounded up to 8.
+struct TensorView {
+  void* data = nullptr;
+  Precision precision = Precision::fp32;
+  int rows = 0;
+  int cols = 0;
+  int stride = 0;  ///< Values from one row to the next.
+
+  /// The start of a row of an fp32 tensor.
+  QUELL_HOST_DEVICE float* floats(int row = 0) const { return static_cast<float*>(data) + int64_t{row} * stride; }
+
+  TensorView first_rows(int count) const { return {data, precision, count, cols, stride}; }
+};
+
+/// Throws, giving both shapes, unless `tensor` is `rows` by `cols`. `what` is its role in the operation.
+void require_shape(const TensorView& tensor, int rows, int cols, const char* what);
+
+/// Which operands of a product are transposed, in the letters of BLAS. A layer has one product of each kind.
+enum class Transposed {
+  nt,  ///< a * b': inputs and weights give outputs.
+  nn,  ///< a * b: output errors and weights give input errors.
+  tn,  ///< a' * b: output errors and inputs give the weights' gradient.
+};
+
+/// Checks that `c` can hold the product, and returns the length of its sums.
+int product_depth(Transposed transposed, const TensorView& a, const TensorView& b, const TensorView& c);
+
+}  // namespace quell

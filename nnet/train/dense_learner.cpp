@@ -1,0 +1,79 @@
+#include "nnet/train/dense_learner.h"
+
+#include <cmath>
+#include <utility>
+
+namespace quell {
+
+void DropoutRates::declare(Settings& settings) {
+  settings.add("input-dropout", input, {0, 0.95}, "the share of a dense network's input that each step drops");
+  settings.add("hidden-dropout", hidden, {0, 0.95}, "the same for its hidden layers");
+}
+
+std::vector<Dropout> DropoutRates::for_layers(int layers, uint64_t seed, const int64_t* step) const {
+  std::vector<Dropout> dropouts(layers);
+  for (int layer = 0; layer < layers; ++layer) {
+    dropouts[layer] = Dropout::with_rate(layer == 0 ? input : hidden, seed, layer, step);
+  }
+  return dropouts;
+}
+
+Weights initial_dense_weights(const DenseShape& shape, uint64_t seed) {
+  Weights weights;
+  for (int layer = 0; layer < shape.layers(); ++layer) {
+    // A ReLU passes half of the variance (He et al., 2015).
+    const double variance = (shape.activation(layer) == Activation::relu ? 2.0 : 1.0) / shape.sizes[layer];
+    const double limit = std::sqrt(3 * variance);
+    Random random(seed, RandomUse::weights, layer);
+    Matrix matrix(shape.sizes[layer + 1], shape.sizes[layer]);
+    for (float& value : matrix.values()) value = static_cast<float>(random.uniform(-limit, limit));
+    weights.set_matrix(DenseShape::weight_name(layer), matrix);
+    weights.set_vector(DenseShape::bias_name(layer), std::vector<float>(matrix.rows()));
+  }
+  return weights;
+}
+
+DenseLearner::DenseLearner(TrainingBackend& backend, const DenseShape& shape, const Weights& initial, int batch_size,
+                           Precision precision, std::vector<Dropout> dropouts)
+    : backend_(backend),
+      dropouts_(std::move(dropouts)),
+      activations_(backend, shape, batch_size, precision),
+      target_(backend, batch_size, shape.sizes.back()) {
+  dropouts_.resize(shape.layers());
+  for (int layer = 0; layer < shape.layers(); ++layer) {
+    parameters_.emplace_back(backend, initial, DenseShape::weight_name(layer), shape.weight_shape(layer), precision);
+    parameters_.emplace_back(backend, initial, DenseShape::bias_name(layer), shape.bias_shape(layer));
+    layers_.push_back({weights(layer).operand(), bias(layer).operand(), shape.activation(layer)});
+    errors_.emplace_back(backend, batch_size, shape.sizes[layer + 1], precision);
+  }
+}
+
+Batch DenseLearner::batch(Mode mode) const {
+  return {activations_.input(), target_, mode == Mode::training ? dropouts_.front() : Dropout()};
+}
+
+void DenseLearner::forward(Mode mode, float* losses) {
+  const auto dropouts = std::span(dropouts_).first(mode == Mode::training ? dropouts_.size() : 0);
+  const TensorView output = activations_.forward(backend_, layers_, batch_size(), dropouts);
+  backend_.join();  // The dataset may have filled the target aside.
+  backend_.squared_error({output, target_, layers_.back().activation, errors_.back(), losses});
+}
+
+void DenseLearner::backward(GradientSink& sink) {
+  for (int layer = static_cast<int>(layers_.size()) - 1; layer >= 0; --layer) {
+    const TensorView error = errors_[layer];
+    const TensorView input = activations_.input(layer);
+    backend_.aside([&] {
+      backend_.column_sums(error, bias(layer).gradient());
+      sink.take(bias(layer));
+    });
+    // The error passes through the weights before the sink may change them.
+    if (layer > 0) {
+      backend_.dense_backward(error, layers_[layer].weights, {input, layers_[layer - 1].activation, dropouts_[layer]},
+                              errors_[layer - 1]);
+    }
+    backend_.aside([&] { sink.take_product(weights(layer), error, input); });
+  }
+}
+
+}  // namespace quell

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "nnet/train/parameter.h"
+#include "nnet/train/training_backend.h"
+
+namespace quell {
+
+/// Where a dataset puts the examples of one step.
+struct Batch {
+  TensorView input;
+  TensorView target;
+  Dropout input_dropout;  ///< For the dataset to apply, which spares a pass over the input.
+};
+
+/// Hears of each gradient as soon as the backward pass has finished with its parameter.
+class GradientSink {
+ public:
+  virtual ~GradientSink() = default;
+
+  /// The gradient is in `parameter.gradient()`.
+  virtual void take(const Parameter& parameter) = 0;
+  /// The gradient is error' * input. It is left to the sink, which may never need to store it.
+  virtual void take_product(const Parameter& parameter, TensorView error, TensorView input) = 0;
+};
+
+/// A network in training together with its loss. It knows nothing of datasets or optimisers.
+class Learner {
+ public:
+  virtual ~Learner() = default;
+
+  enum class Mode { training, validation };
+
+  virtual int batch_size() const = 0;
+  virtual std::span<const Parameter> parameters() const = 0;
+  virtual Batch batch(Mode mode) const = 0;
+
+  /// Runs the batch forward, and writes the loss of each example to the device's memory.
+  virtual void forward(Mode mode, float* losses) = 0;
+  /// Follows a training `forward`. The gradients are those of the batch's mean loss; they may be announced aside.
+  virtual void backward(GradientSink& sink) = 0;
+};
+
+}  // namespace quell
