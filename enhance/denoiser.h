@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "features/fft.h"
+#include "nnet/backend.h"
+#include "nnet/model.h"
+
+namespace quell {
+
+/// One stream's state in a denoiser. It turns spectra into a gain for each bin, which all channels share so that the
+/// stereo image stays where it is.
+class GainEstimator {
+ public:
+  virtual ~GainEstimator() = default;
+
+  /// Takes the next frames, as frames by channels by bins, and appends to `gains` those of every frame that it now
+  /// knows enough about: at the end of the stream, all that are left.
+  virtual void push(std::span<const Complex> spectra, bool is_last, std::vector<Complex>& gains) = 0;
+};
+
+/// A model that is ready to run on one device. It never changes, so streams on any threads may share it.
+class Denoiser {
+ public:
+  virtual ~Denoiser() = default;
+
+  virtual Framing framing() const = 0;
+  /// `backend` is the calling thread's, on the denoiser's device.
+  virtual std::unique_ptr<GainEstimator> start_stream(Backend& backend, int channels) const = 0;
+};
+
+std::unique_ptr<Denoiser> make_denoiser(Backend& backend, const Model& model);
+
+/// The log power of each bin of one frame, as the mean over its channels.
+void mean_log_power(std::span<const Complex> channels, std::span<float> result);
+
+}  // namespace quell

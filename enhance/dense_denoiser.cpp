@@ -1,0 +1,122 @@
+#include "enhance/dense_denoiser.h"
+
+#include <algorithm>
+
+#include "nnet/buffer.h"
+#include "nnet/dense_coding.h"
+#include "nnet/dense_network.h"
+
+namespace quell {
+namespace {
+
+struct DenseDenoiser final : Denoiser {
+  DenseDenoiser(Backend& backend, const Model& model)
+      : config(model.config),
+        layout(config.dense.layout(config.framing().bins())),
+        shape(config.dense.shape(layout.bins)),
+        coding(DenseCoding::load(model.weights, config.dense.target, layout.bins)),
+        network(backend, shape, model.weights) {}
+
+  Framing framing() const override { return config.framing(); }
+  std::unique_ptr<GainEstimator> start_stream(Backend& backend, int channels) const override;
+
+  ModelConfig config;
+  WindowLayout layout;
+  DenseShape shape;
+  DenseCoding coding;
+  DenseNetwork network;
+};
+
+/// Runs the operations of training's forward pass on each run of frames whose context has arrived.
+class DenseEstimator final : public GainEstimator {
+ public:
+  DenseEstimator(const DenseDenoiser& model, Backend& backend, int channels)
+      : model_(model),
+        backend_(backend),
+        channels_(channels),
+        bins_(model.layout.bins),
+        frames_(backend, std::max(kBatchRows + model.layout.frames(), model.config.dense.noise_frames) * bins_),
+        noise_estimate_(backend, bins_),
+        windows_(backend, kBatchRows),
+        activations_(backend, model.shape, kBatchRows, Precision::fp32) {}
+
+  void push(std::span<const Complex> spectra, bool is_last, std::vector<Complex>& gains) override {
+    for (; !spectra.empty(); spectra = spectra.subspan(channels_ * bins_), ++seen_) {
+      kept_.resize(kept_.size() + bins_);
+      mean_log_power(spectra.first(channels_ * bins_), std::span(kept_).last(bins_));
+    }
+    if (!is_last && seen_ < model_.config.dense.noise_frames) return;
+
+    const int64_t ready = is_last ? seen_ : seen_ - model_.layout.future;
+    if (done_ == 0 && ready > 0 && model_.layout.has_noise_estimate) estimate_noise();
+    while (done_ < ready) estimate_gains(static_cast<int>(std::min<int64_t>(ready - done_, kBatchRows)), gains);
+
+    kept_.erase(kept_.begin(), kept_.begin() + (first_needed() - first_kept_) * bins_);
+    first_kept_ = first_needed();
+  }
+
+ private:
+  static constexpr int kBatchRows = 256;
+
+  int64_t first_needed() const { return std::max<int64_t>(done_ - model_.layout.past, 0); }
+
+  std::span<const float> noisy(int64_t first, int64_t count) const {
+    return std::span(kept_).subspan((first - first_kept_) * bins_, count * bins_);
+  }
+
+  void upload_normalised(int64_t first, int64_t count) {
+    Matrix frames(count, bins_);
+    std::ranges::copy(noisy(first, count), frames.values().begin());
+    model_.coding.input.apply(frames);
+    frames_.upload(backend_, frames.values());
+  }
+
+  void estimate_noise() {
+    const Segment start{0, std::min<int64_t>(seen_, model_.config.dense.noise_frames)};
+    upload_normalised(0, start.count);
+    const Buffer<Segment> segment(backend_, {&start, 1});
+    backend_.segment_means(frames_.data(), bins_, segment.span(), noise_estimate_.data());
+    backend_.wait();
+  }
+
+  void estimate_gains(int rows, std::vector<Complex>& gains) {
+    const int64_t first = first_needed();
+    upload_normalised(first, std::min(done_ + rows + model_.layout.future, seen_) - first);
+    std::vector<Window> windows(rows);
+    for (int row = 0; row < rows; ++row) windows[row] = Window::in({-first, seen_}, 0, done_ + row);
+    windows_.upload(backend_, windows);
+
+    backend_.gather_windows({model_.layout, frames_.data(), noise_estimate_.data(), windows_.data()}, {},
+                            activations_.input().first_rows(rows));
+    Matrix estimates = download(backend_, activations_.forward(backend_, model_.network.layers(), rows));
+    for (int row = 0; row < rows; ++row) model_.coding.to_gains(noisy(done_ + row, 1), estimates.row(row));
+    gains.insert(gains.end(), estimates.values().begin(), estimates.values().end());
+    done_ += rows;
+  }
+
+  const DenseDenoiser& model_;
+  Backend& backend_;
+  int channels_;
+  int bins_;
+
+  std::vector<float> kept_;  // The noisy log power spectra from frame `first_kept_` on.
+  int64_t first_kept_ = 0;
+  int64_t seen_ = 0;
+  int64_t done_ = 0;
+
+  Buffer<float> frames_, noise_estimate_;
+  Buffer<Window> windows_;
+  DenseActivations activations_;
+};
+
+std::unique_ptr<GainEstimator> DenseDenoiser::start_stream(Backend& backend, int channels) const {
+  return std::make_unique<DenseEstimator>(*this, backend, channels);
+}
+
+}  // namespace
+
+std::unique_ptr<Denoiser> make_dense_denoiser(Backend& backend, const Model& model) {
+  return std::make_unique<DenseDenoiser>(backend, model);
+}
+
+}  // namespace quell

@@ -1,0 +1,115 @@
+#include "enhance/enhancer.h"
+
+#include <algorithm>
+
+#include "features/log_spectra.h"
+#include "nnet/dense_coding.h"
+#include "tests/support/device_test.h"
+#include "tests/support/random_model.h"
+#include "tests/support/reference.h"
+#include "tests/support/signals.h"
+#include "tests/support/synthetic_pairs.h"
+
+namespace quell {
+namespace {
+
+/// The whole recording at once, in float64, without any of the streaming code.
+std::vector<float> enhance_offline(const Model& model, std::span<const float> samples) {
+  const Framing framing = model.config.framing();
+  const DenseConfig& dense = model.config.dense;
+  const int bins = framing.bins();
+  const DenseCoding coding = DenseCoding::load(model.weights, dense.target, bins);
+  const Matrix noisy = log_power_spectra(samples, framing);
+  Matrix normalised = noisy;
+  coding.input.apply(normalised);
+  const Reference frames = reference_of(normalised);
+  const int64_t count = frames.rows();
+
+  const DenseShape shape = dense.shape(bins);
+  Reference values(count, shape.sizes.front());
+  for (int64_t frame = 0; frame < count; ++frame) {
+    for (int part = 0; part < dense.context; ++part) {
+      const int64_t source = frame + *dense.lookahead - (dense.context - 1) + part;
+      values.row(frame).segment(part * bins, bins) = frames.row(std::clamp<int64_t>(source, 0, count - 1));
+    }
+    if (dense.noise_frames == 0) continue;
+    values.row(frame).tail(bins) = frames.topRows(std::min<int64_t>(count, dense.noise_frames)).colwise().mean();
+  }
+  for (int layer = 0; layer < shape.layers(); ++layer) {
+    const Reference weights =
+        reference_of(model.weights.matrix(DenseShape::weight_name(layer), shape.weight_shape(layer)));
+    values = reference_activation(shape.activation(layer), product(values, weights.transpose()));
+  }
+  if (dense.target == DenseTarget::spectrum) values = ((2 * values + 19 - reference_of(noisy)) / 2).exp();
+
+  Synthesiser synthesiser(framing);
+  std::vector<float> output(count * framing.hop);
+  for_each_spectrum(samples, framing, [&](int64_t frame, std::span<const Complex> spectrum) {
+    std::vector<Complex> enhanced(bins);
+    for (int bin = 0; bin < bins; ++bin) enhanced[bin] = spectrum[bin] * static_cast<float>(values(frame, bin));
+    synthesiser.synthesise(enhanced, std::span(output).subspan(frame * framing.hop, framing.hop));
+  });
+  return {output.begin() + framing.overlap(), output.begin() + framing.overlap() + std::ssize(samples)};
+}
+
+class Streaming : public DeviceTest {
+ protected:
+  std::vector<float> enhance(const Model& model, std::span<const float> samples, size_t block, int channels = 1) {
+    const auto inference = device().open_backend(kThreads);
+    const auto denoiser = make_denoiser(*inference, model);
+    Enhancer enhancer(*denoiser, *inference, channels);
+    std::vector<float> output;
+    longest_wait = 0;
+    for (size_t start = 0; start < samples.size(); start += block) {
+      longest_wait = std::max(longest_wait, start + 1 - output.size());
+      enhancer.process(samples.subspan(start, std::min(block, samples.size() - start)), output);
+    }
+    enhancer.finish(output);
+    return output;
+  }
+
+  size_t longest_wait = 0;
+};
+QUELL_TEST_IN_FP32(Streaming);
+
+TEST_P(Streaming, AnyBlockSizeMatchesTheOfflineResult) {
+  const std::vector<float> samples = sum_of(synthetic_speech(40000, 8000, 1), white_noise(40000, 0.05, 1));
+  for (const DenseConfig& dense : {DenseConfig{.hidden = {24}},
+                                   {.hidden = {9, 17}, .context = 4, .lookahead = 0, .noise_frames = 0},
+                                   {.hidden = {24}, .context = 1, .target = DenseTarget::spectrum}}) {
+    const Model model = random_dense_model(dense);
+    const std::vector<float> expected = enhance_offline(model, samples);
+    for (const size_t block : {1, 32, 441, 40000}) {
+      EXPECT_LT(max_difference(enhance(model, samples, block), expected), 1e-5) << "blocks of " << block;
+    }
+  }
+}
+
+TEST_P(Streaming, ShortRecordingsKeepTheirLength) {
+  const Model model = random_dense_model();
+  EXPECT_TRUE(enhance(model, {}, 1).empty());
+  for (const int length : {1, 127, 128, 255, 700}) {
+    const std::vector<float> samples = white_noise(length, 0.1, length);
+    EXPECT_LT(max_difference(enhance(model, samples, 100), enhance_offline(model, samples)), 1e-5) << length;
+  }
+}
+
+TEST_P(Streaming, TheReportedDelayIsTheLongestWait) {
+  for (const DenseConfig& dense : {DenseConfig{.hidden = {8}}, {.hidden = {8}, .context = 15}}) {
+    const Model model = random_dense_model(dense);
+    enhance(model, white_noise(3000, 0.1, 1), 1);
+    EXPECT_EQ(longest_wait, model.config.delay());
+  }
+}
+
+TEST_P(Streaming, ChannelsKeepTheirLevelDifference) {
+  std::vector<float> stereo;
+  for (const float sample : synthetic_pair(8000, 1).noisy) stereo.insert(stereo.end(), {sample, sample / 4});
+  const std::vector<float> output = enhance(random_dense_model(), stereo, 1000, 2);
+  ASSERT_EQ(output.size(), stereo.size());
+  ASSERT_GT(std::ranges::max(output), 0.05);
+  for (size_t i = 0; i < output.size(); i += 2) ASSERT_NEAR(output[i] / 4, output[i + 1], 1e-6);
+}
+
+}  // namespace
+}  // namespace quell
