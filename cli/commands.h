@@ -6,7 +6,11 @@
 
 namespace quell {
 
+std::unique_ptr<Command> make_bench_command();
+std::unique_ptr<Command> make_enhance_command();
+std::unique_ptr<Command> make_info_command();
 std::unique_ptr<Command> make_mix_command();
 std::unique_ptr<Command> make_score_command();
+std::unique_ptr<Command> make_train_command();
 
 }  // namespace quell

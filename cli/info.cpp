@@ -1,0 +1,77 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/version.h"
+#include "cli/commands.h"
+#include "enhance/json_text.h"
+#include "enhance/model_file.h"
+#include "trainer/devices.h"
+
+namespace quell {
+namespace {
+
+using Description = nlohmann::ordered_json;
+
+Description describe_model(const ModelFile& file) {
+  const ModelConfig& config = file.model.config;
+  const nlohmann::json configuration = parse_json(file.configuration);
+  return {{"format_version", file.format_version},
+          {"parameters", file.model.parameter_count()},
+          {"delay_ms", 1000.0 * config.delay() / config.rate},
+          {"model", configuration.at("model")},
+          {"training", configuration.value("training", nlohmann::json::object())}};
+}
+
+Description describe_machine() {
+  Description machine = {{"version", version()}};
+  const auto add = [&](const Device& device) { machine["devices"][device.name()] = device.description(); };
+  add(*open_cpu());
+  try {
+    const DeviceModule& cuda = cuda_module();
+    for (int index = 0; index < cuda.count(); ++index) add(*cuda.open(index));
+  } catch (const Error& error) {
+    machine["no_gpu"] = error.what();
+  }
+  return machine;
+}
+
+void print_lines(const Description& description, int indent = 0) {
+  constexpr int kNameWidth = 20;
+  for (const auto& [name, value] : description.items()) {
+    if (value.is_object()) {
+      fmt::print("{:{}}{}\n", "", indent, name);
+      print_lines(value, indent + 2);
+    } else {
+      fmt::print("{:{}}{:{}} {}\n", "", indent, name, std::max(kNameWidth - indent, 1), setting_text(value));
+    }
+  }
+}
+
+class InfoCommand : public Command {
+ public:
+  void declare(Settings& settings) override {
+    settings.add("model", model_, "MODEL", "a model file; without one, this machine is described").positional();
+    settings.add("json", json_, "print one JSON object");
+  }
+
+  ExitStatus run(const Context& /*context*/) override {
+    const Description description = model_.empty() ? describe_machine() : describe_model(load_model(model_));
+    if (json_) {
+      std::cout << description.dump(-1, ' ', false, Description::error_handler_t::replace) << '\n';
+    } else {
+      print_lines(description);
+    }
+    return ExitStatus::success;
+  }
+
+ private:
+  std::filesystem::path model_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_info_command() { return std::make_unique<InfoCommand>(); }
+
+}  // namespace quell

@@ -1,0 +1,65 @@
+#include "trainer/benchmark.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "base/error.h"
+#include "base/stopwatch.h"
+#include "trainer/dense_task.h"
+#include "trainer/trainer.h"
+
+namespace quell {
+namespace {
+
+std::vector<FramePair> random_pairs(int64_t frames, int bins, ThreadPool& pool) {
+  constexpr int kSentenceFrames = 200;
+  // Copies are as costly to gather as fresh values, and far quicker to make.
+  constexpr int64_t kDistinct = 64;
+  std::vector<FramePair> pairs(divide_up(frames, kSentenceFrames));
+  const int64_t distinct = std::min(kDistinct, std::ssize(pairs));
+  pool.for_each(distinct, [&](int64_t index) {
+    Random random(0, RandomUse::synthetic_data, index);
+    for (Matrix* side : {&pairs[index].noisy, &pairs[index].clean}) {
+      *side = Matrix(kSentenceFrames, bins);
+      for (float& value : side->values()) value = static_cast<float>(random.normal());
+    }
+  });
+  pool.for_each(std::ssize(pairs) - distinct,
+                [&](int64_t index) { pairs[distinct + index] = pairs[index % distinct]; });
+  return pairs;
+}
+
+double seconds_per_step(Trainer& trainer, int64_t steps) {
+  const Stopwatch watch;
+  for (int64_t step = 0; step < steps; ++step) trainer.step();
+  // Arithmetic on NaN draws less power, so a diverged run would look faster than it is.
+  if (!std::isfinite(trainer.take_mean_loss())) throw Error("training diverged on random data; lower learning-rate");
+  return watch.seconds() / static_cast<double>(steps);
+}
+
+}  // namespace
+
+StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, int threads) {
+  const auto backend = device.open_training_backend(threads);
+  ThreadPool pool(threads);
+  Task task =
+      make_dense_task(*backend, config, random_pairs(corpus_frames, config.model.framing().bins(), pool), {}, pool);
+  OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
+  optimiser.schedule.total_steps = std::numeric_limits<int64_t>::max();
+  Trainer trainer(*backend, std::move(task), optimiser);
+
+  // As many steps between waits as training takes by default, unless that would take long.
+  constexpr double kMostSteps = 100;
+  constexpr double kLongestRun = 1;
+  seconds_per_step(trainer, 1);
+  const auto steps = static_cast<int64_t>(std::clamp(kLongestRun / seconds_per_step(trainer, 1), 1.0, kMostSteps));
+  seconds_per_step(trainer, steps);
+  std::array<double, 5> runs{};
+  for (double& run : runs) run = seconds_per_step(trainer, steps);
+  std::ranges::sort(runs);
+  return {runs[runs.size() / 2], trainer.frames_per_step()};
+}
+
+}  // namespace quell

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "trainer/train_config.h"
+
+namespace quell {
+
+struct StepTiming {
+  double seconds = 0;
+  int64_t frames = 0;
+};
+
+/// Times the steps that `quell train` takes, on a corpus of `corpus_frames` random frames: the median of five runs.
+StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, int threads);
+
+}  // namespace quell

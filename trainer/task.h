@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include "nnet/buffer.h"
+#include "trainer/dataset.h"
+#include "trainer/validator.h"
+
+namespace quell {
+
+/// What learns, and from what, set up on a device. Every kind of network and data comes to the loop in this form.
+struct Task {
+  Buffer<int64_t> step;  ///< The counter that the dataset, dropout and the schedule all follow.
+  std::unique_ptr<Learner> learner;
+  std::unique_ptr<Dataset> dataset;
+  std::unique_ptr<Validator> validator;  ///< Null without held-out data.
+  Weights fixed_weights;                 ///< The parts of the model that are not learnt, such as its normalisation.
+  int frames_per_example = 1;
+};
+
+}  // namespace quell

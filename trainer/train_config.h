@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "base/reporter.h"
+#include "nnet/device.h"
+#include "nnet/model.h"
+#include "nnet/train/dense_learner.h"
+#include "nnet/train/optimiser.h"
+
+namespace quell {
+
+/// The settings that decide what a run makes of its data.
+struct TrainConfig {
+  ModelConfig model;
+  std::optional<int64_t> steps;
+  std::optional<int64_t> epochs;
+  int batch = 512;
+  int64_t seed = 0;
+  std::optional<Precision> precision;
+  DropoutRates dropout;
+  OptimiserOptions optimiser;
+
+  void declare(Settings& settings);
+  /// All but the model's settings.
+  void declare_training(Settings& settings);
+
+  /// Fills in the defaults that depend on other settings or on the device, and throws a UsageError if some contradict
+  /// each other. `given` is what `declare` filled.
+  void resolve(const Settings& given, const Device& device, Reporter& reporter);
+
+  /// The optimiser's options with the length of the run.
+  OptimiserOptions optimiser_for(int64_t steps_per_epoch) const;
+};
+
+}  // namespace quell

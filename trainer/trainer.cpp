@@ -1,0 +1,50 @@
+#include "trainer/trainer.h"
+
+#include <utility>
+
+namespace quell {
+
+Trainer::Trainer(TrainingBackend& backend, Task task, const OptimiserOptions& options)
+    : backend_(backend),
+      task_(std::move(task)),
+      optimiser_(backend, options, task_.learner->parameters()),
+      example_losses_(backend, task_.learner->batch_size()),
+      loss_total_(backend, 1),
+      replay_step_(backend.record([this] { queue_step(); })) {}
+
+void Trainer::queue_step() {
+  Learner& learner = *task_.learner;
+  task_.dataset->fill(learner.batch(Learner::Mode::training), task_.step.data());
+  learner.forward(Learner::Mode::training, example_losses_.data());
+  backend_.aside([&] { backend_.add_mean(example_losses_.span(), loss_total_.data()); });
+  optimiser_.begin_updates(task_.step.data());
+  learner.backward(optimiser_);
+  backend_.join();
+}
+
+void Trainer::step() {
+  task_.dataset->prepare(steps_done_);
+  replay_step_();
+  ++steps_done_;
+  ++steps_in_total_;
+}
+
+double Trainer::take_mean_loss() {
+  const double total = loss_total_.download(backend_).front();
+  const double zero = 0;
+  loss_total_.upload(backend_, {&zero, 1});
+  return total / static_cast<double>(std::exchange(steps_in_total_, 0));
+}
+
+std::optional<Validation> Trainer::validate() {
+  if (!task_.validator) return std::nullopt;
+  return task_.validator->run(*task_.learner);
+}
+
+Weights Trainer::weights() {
+  Weights weights = task_.fixed_weights;
+  for (const Parameter& parameter : task_.learner->parameters()) parameter.store(backend_, weights);
+  return weights;
+}
+
+}  // namespace quell
