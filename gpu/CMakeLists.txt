@@ -1,0 +1,17 @@
+add_library(quell_cuda_options INTERFACE)
+target_link_libraries(quell_cuda_options INTERFACE quell_nnet CUDA::cudart_static)
+target_compile_options(quell_cuda_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math;-DQUELL_HOST_DEVICE=__host__ __device__>")
+
+# Hopper's matrix instructions exist in no other architecture, so its kernels are built for it alone.
+file(GLOB hopper_sources CONFIGURE_DEPENDS hopper/*.cu)
+add_library(quell_hopper OBJECT ${hopper_sources})
+set_target_properties(quell_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
+target_compile_options(quell_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+target_link_libraries(quell_hopper PRIVATE quell_cuda_options)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp kernels/*.cu)
+add_library(quell_cuda MODULE ${sources})
+target_link_libraries(quell_cuda PRIVATE quell_cuda_options quell_hopper CUDA::cublasLt)
+target_link_options(quell_cuda PRIVATE LINKER:--no-undefined)
+add_dependencies(quell quell_cuda)

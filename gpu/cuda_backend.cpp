@@ -1,0 +1,118 @@
+#include "gpu/cuda_backend.h"
+
+#include "gpu/check.h"
+#include "gpu/hopper/fused_products.h"
+#include "gpu/kernels/kernels.h"
+#include "gpu/tune.h"
+
+namespace quell::gpu {
+
+// An upload may still be reading the pinned buffers.
+CudaBackend::~CudaBackend() { lanes_.drain(); }
+
+DeviceMemory CudaBackend::allocate(size_t bytes) {
+  if (bytes == 0) return {};
+  cudaStream_t stream = queue().stream;
+  CardMemory memory = make_card_memory(bytes);
+  QUELL_CHECKED(cudaMemsetAsync, memory.get(), 0, bytes, stream);
+  return {memory.release(), CardMemory::deleter_type()};
+}
+
+void CudaBackend::copy_in(const void* host, void* to, size_t bytes) {
+  staging_.upload(queue().stream, host, to, bytes);
+}
+
+void CudaBackend::copy_out(const void* from, void* host, size_t bytes) {
+  QUELL_CHECKED(cudaMemcpyAsync, host, from, bytes, cudaMemcpyDeviceToHost, queue().stream);
+  wait();
+}
+
+void CudaBackend::wait() { QUELL_CHECKED(cudaStreamSynchronize, queue().stream); }
+
+void CudaBackend::convert(TensorView from, TensorView to) {
+  require_shape(to, from.rows, from.cols, "a converted tensor");
+  gpu::convert(queue(), from, to);
+}
+
+void CudaBackend::gather_windows(const WindowSource& source, const Dropout& dropout, TensorView batch) {
+  require_shape(batch, batch.rows, source.layout.width(), "a batch of windows");
+  gpu::gather_windows(queue(), source, dropout, batch);
+}
+
+void CudaBackend::segment_means(const float* values, int cols, std::span<const Segment> segments, float* means) {
+  gpu::segment_means(queue(), values, cols, segments.data(), std::ssize(segments), means);
+}
+
+void CudaBackend::multiply_nt(TensorView a, TensorView b, TensorView c) {
+  blas_.multiply(queue(), Transposed::nt, a, b, c);
+}
+
+void CudaBackend::multiply_nn(TensorView a, TensorView b, TensorView c) {
+  blas_.multiply(queue(), Transposed::nn, a, b, c);
+}
+
+void CudaBackend::multiply_tn(TensorView a, TensorView b, TensorView c) {
+  blas_.multiply(queue(), Transposed::tn, a, b, c);
+}
+
+void CudaBackend::activate(TensorView x, TensorView bias, Activation activation, const Dropout& dropout) {
+  require_shape(bias, 1, x.cols, "a bias");
+  gpu::activate(queue(), x, bias, activation, dropout);
+}
+
+void CudaBackend::squared_error(const SquaredError& loss) {
+  loss.require_shapes();
+  gpu::squared_error(queue(), loss);
+}
+
+void CudaBackend::activate_backward(TensorView error, const SavedOutput& output) {
+  require_shape(output.values, error.rows, error.cols, "a saved output");
+  gpu::activate_backward(queue(), error, output);
+}
+
+void CudaBackend::column_sums(TensorView x, TensorView sums) {
+  require_shape(sums, 1, x.cols, "a row of column sums");
+  if (tune("T_NOCOLSUM", 0)) return;
+  gpu::column_sums(queue(), x, sums);
+}
+
+void CudaBackend::add_mean(std::span<const float> values, double* total) {
+  gpu::add_mean(queue(), values.data(), std::ssize(values), total);
+}
+
+void CudaBackend::advance(const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step) {
+  gpu::advance(queue(), schedule, rule, rates, step);
+}
+
+void CudaBackend::update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) {
+  require_shape(gradient, target.weights.rows, target.weights.cols, "a gradient");
+  gpu::update(queue(), target, gradient, rule);
+}
+
+void CudaBackend::dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) {
+  if (hopper::can_fuse(queue().card, input) && (tune("T_FUSE", 15) & (output.cols < 300 ? 8 : 1))) {
+    hopper::dense(queue(), input, layer, dropout, output);
+  } else {
+    Backend::dense(input, layer, dropout, output);
+  }
+}
+
+void CudaBackend::dense_backward(TensorView error, TensorView weights, const SavedOutput& below,
+                                 TensorView error_below) {
+  if (hopper::can_fuse(queue().card, error) && (tune("T_FUSE", 15) & 2)) {
+    hopper::dense_backward(queue(), error, weights, below, error_below);
+  } else {
+    TrainingBackend::dense_backward(error, weights, below, error_below);
+  }
+}
+
+void CudaBackend::update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
+                                    const UpdateRule& rule) {
+  if (hopper::can_fuse(queue().card, error) && (tune("T_FUSE", 15) & 4)) {
+    hopper::update_by_product(queue(), target, error, input, rule);
+  } else {
+    TrainingBackend::update_by_product(target, error, input, scratch, rule);
+  }
+}
+
+}  // namespace quell::gpu

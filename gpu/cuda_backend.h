@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gpu/blas.h"
+#include "gpu/lanes.h"
+#include "gpu/staging.h"
+#include "nnet/train/training_backend.h"
+
+namespace quell::gpu {
+
+/// What one thread needs to drive a card: streams with their workspaces, a cuBLAS handle and pinned buffers.
+/// It checks shapes and chooses kernels; the kernels themselves are in kernels/ and hopper/.
+class CudaBackend final : public TrainingBackend {
+ public:
+  CudaBackend(const Card& card, int side_lanes) : lanes_(card, side_lanes) {}
+  ~CudaBackend() override;
+
+  DeviceMemory allocate(size_t bytes) override;
+  void copy_in(const void* host, void* to, size_t bytes) override;
+  void copy_out(const void* from, void* host, size_t bytes) override;
+  void wait() override;
+
+  std::function<void()> record(std::function<void()> work) override { return lanes_.record(work); }
+  void aside(const std::function<void()>& work) override { lanes_.aside(work); }
+  void join() override { lanes_.join(); }
+
+  void convert(TensorView from, TensorView to) override;
+  void gather_windows(const WindowSource& source, const Dropout& dropout, TensorView batch) override;
+  void segment_means(const float* values, int cols, std::span<const Segment> segments, float* means) override;
+  void multiply_nt(TensorView a, TensorView b, TensorView c) override;
+  void multiply_nn(TensorView a, TensorView b, TensorView c) override;
+  void multiply_tn(TensorView a, TensorView b, TensorView c) override;
+  void activate(TensorView x, TensorView bias, Activation activation, const Dropout& dropout) override;
+  void squared_error(const SquaredError& loss) override;
+  void activate_backward(TensorView error, const SavedOutput& output) override;
+  void column_sums(TensorView x, TensorView sums) override;
+  void add_mean(std::span<const float> values, double* total) override;
+  void advance(const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step) override;
+  void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) override;
+
+  void dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) override;
+  void dense_backward(TensorView error, TensorView weights, const SavedOutput& below, TensorView error_below) override;
+  void update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
+                         const UpdateRule& rule) override;
+
+ private:
+  Queue queue() const { return lanes_.current(); }
+
+  Lanes lanes_;  // First, since it makes the card current for the others.
+  Blas blas_;
+  Staging staging_;
+};
+
+}  // namespace quell::gpu

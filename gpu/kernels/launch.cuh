@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "gpu/check.h"
+#include "gpu/queue.h"
+#include "gpu/tune.h"
+
+namespace quell::gpu {
+
+constexpr int kWarp = 32;
+
+struct LaunchShape {
+  dim3 blocks;
+  dim3 threads;
+  size_t shared_bytes = 0;
+  unsigned cluster = 1;  ///< Neighbouring blocks that can read each other's shared memory.
+};
+
+/// Every kernel calls this before it touches global memory. From Hopper on, `launch` lets a kernel start while the one
+/// before it still runs, which hides most of the gap between them; this is where it then waits.
+__device__ inline void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+template <class... Parameters, class... Arguments>
+void launch(const Queue& queue, void (*kernel)(Parameters...), const LaunchShape& shape, Arguments... arguments) {
+  // What counts is the architecture that the kernel was compiled for, which may be older than the card.
+  cudaFuncAttributes compiled{};
+  QUELL_CHECKED(cudaFuncGetAttributes, &compiled, kernel);
+  cudaLaunchAttribute attributes[2] = {{.id = cudaLaunchAttributeProgrammaticStreamSerialization},
+                                       {.id = cudaLaunchAttributeClusterDimension}};
+  attributes[0].val.programmaticStreamSerializationAllowed = compiled.ptxVersion >= 90;
+  int priority = 0;
+  cudaStreamGetPriority(queue.stream, &priority);
+  if (!(tune("T_PDL", 1) & (priority < 0 ? 1 : 2))) attributes[0].val.programmaticStreamSerializationAllowed = 0;
+  attributes[1].val.clusterDim = {shape.cluster, 1, 1};
+  const cudaLaunchConfig_t config{shape.blocks, shape.threads, shape.shared_bytes,
+                                  queue.stream, attributes,    shape.cluster > 1 ? 2U : 1U};
+  QUELL_CHECKED(cudaLaunchKernelEx, &config, kernel, arguments...);
+}
+
+}  // namespace quell::gpu

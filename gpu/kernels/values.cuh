@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cuda_bf16.h>
+
+#include "nnet/tensor_view.h"
+
+namespace quell::gpu {
+
+using Bf16 = __nv_bfloat16;
+
+/// Neighbouring values of a row, aligned so that they move in accesses of up to 16 bytes.
+template <class T, int Width>
+struct alignas(sizeof(T) * Width < 16 ? sizeof(T) * Width : 16) Group {
+  T values[Width];
+
+  __device__ T& operator[](int i) { return values[i]; }
+  __device__ const T& operator[](int i) const { return values[i]; }
+};
+
+/// The group that starts at a column which is a multiple of `Width`.
+template <class T, int Width>
+__device__ Group<T, Width>& group_at(const TensorView& tensor, int row, int col) {
+  return *reinterpret_cast<Group<T, Width>*>(static_cast<T*>(tensor.data) + int64_t{row} * tensor.stride + col);
+}
+
+template <int Width>
+__device__ Group<float, Width> widened(Group<float, Width> group) {
+  return group;
+}
+
+template <int Width>
+__device__ Group<float, Width> widened(Group<Bf16, Width> group) {
+  Group<float, Width> wide;
+  for (int i = 0; i < Width; ++i) wide[i] = __bfloat162float(group[i]);
+  return wide;
+}
+
+template <int Width>
+__device__ Group<float, Width> load(const TensorView& tensor, int row, int col) {
+  return tensor.precision == Precision::fp32 ? group_at<float, Width>(tensor, row, col)
+                                             : widened(group_at<Bf16, Width>(tensor, row, col));
+}
+
+/// Rounds to the tensor's precision, and keeps its padding at zero.
+template <int Width>
+__device__ void store(const TensorView& tensor, int row, int col, Group<float, Width> group) {
+  if (col + Width > tensor.cols) {
+    for (int i = 0; i < Width; ++i) group[i] = col + i < tensor.cols ? group[i] : 0.0F;
+  }
+  if (tensor.precision == Precision::fp32) {
+    group_at<float, Width>(tensor, row, col) = group;
+    return;
+  }
+  Group<__nv_bfloat162, Width / 2> pairs;
+  for (int i = 0; i < Width / 2; ++i) pairs[i] = __floats2bfloat162_rn(group[2 * i], group[2 * i + 1]);
+  using Bits = Group<uint32_t, Width / 2>;
+  reinterpret_cast<Bits&>(group_at<Bf16, Width>(tensor, row, col)) = reinterpret_cast<const Bits&>(pairs);
+}
+
+}  // namespace quell::gpu

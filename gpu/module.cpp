@@ -1,0 +1,68 @@
+// The one entry point of the CUDA module, and the devices that it opens.
+
+#include "base/error.h"
+#include "base/version.h"
+#include "gpu/check.h"
+#include "gpu/cuda_backend.h"
+#include "gpu/kernels/kernels.h"
+#include "gpu/tune.h"
+#include "nnet/device.h"
+
+namespace quell::gpu {
+namespace {
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int index) {
+    QUELL_CHECKED(cudaGetDeviceProperties, &properties_, index);
+    card_ = {index, 10 * properties_.major + properties_.minor, properties_.multiProcessorCount};
+    QUELL_CHECKED(cudaSetDevice, index);
+    if (!has_kernels_for_current_card()) {
+      throw Error("this build has no kernels for the {}; build it with -DCMAKE_CUDA_ARCHITECTURES={}", properties_.name,
+                  card_.capability);
+    }
+  }
+
+  std::string name() const override { return fmt::format("cuda:{}", card_.index); }
+
+  std::string description() const override {
+    return fmt::format("{}, {} GiB, compute capability {}.{}", properties_.name, properties_.totalGlobalMem >> 30,
+                       properties_.major, properties_.minor);
+  }
+
+  bool supports(Precision precision) const override { return precision == Precision::fp32 || card_.capability >= 80; }
+
+  std::unique_ptr<Backend> open_backend(int /*threads*/) const override {
+    return std::make_unique<CudaBackend>(card_, 0);
+  }
+
+  std::unique_ptr<TrainingBackend> open_training_backend(int /*threads*/) const override {
+    constexpr int kSideLanes = 4;
+    return std::make_unique<CudaBackend>(card_, tune("T_LANES", kSideLanes));
+  }
+
+ private:
+  cudaDeviceProp properties_{};
+  Card card_;
+};
+
+class CudaModule final : public DeviceModule {
+ public:
+  int count() const override {
+    int cards = 0;
+    const cudaError_t status = cudaGetDeviceCount(&cards);
+    if (status != cudaSuccess) throw Error("{}", cudaGetErrorString(status));
+    return cards;
+  }
+
+  std::unique_ptr<Device> open(int index) const override { return std::make_unique<CudaDevice>(index); }
+};
+
+constexpr CudaModule kModule;
+
+}  // namespace
+}  // namespace quell::gpu
+
+extern "C" [[gnu::visibility("default")]] const quell::DeviceModule* quell_device_module(const char* version) {
+  return version == quell::version() ? &quell::gpu::kModule : nullptr;
+}
