@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
       {"train", "Train a model", make_train_command},
       {"score", "Measure enhanced speech against clean references", make_score_command},
       {"mix", "Mix speech with noise into noisy and clean pairs", make_mix_command},
+      {"features", "Turn recordings into spectra, and convert feature files", make_features_command},
       {"info", "Describe a model, or this machine", make_info_command},
       {"bench", "Measure the speed of training", make_bench_command},
   };

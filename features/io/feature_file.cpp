@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "features/io/archives/ark.h"
+#include "features/io/archives/htk.h"
 #include "features/io/archives/npy.h"
 #include "features/io/archives/pfile.h"
+#include "features/io/archives/scp.h"
+#include "features/io/audio_reader.h"
 #include "features/io/extension.h"
 
 namespace quell {
@@ -14,39 +18,60 @@ struct FeatureFormat {
   std::string_view extension;
   bool is_archive;
   std::unique_ptr<FeatureReader> (*open)(ByteReader);
-  std::unique_ptr<FeatureWriter> (*create)(const std::filesystem::path&, const Framing&);
+  std::unique_ptr<FeatureWriter> (*create)(const std::filesystem::path&, const Framing&) = nullptr;
 };
 
 constexpr std::array kFormats{
     FeatureFormat{".pfile", true, open_pfile, create_pfile},
+    FeatureFormat{".ark", true, open_ark, create_ark},
+    FeatureFormat{".scp", true, [](ByteReader input) { return open_scp(input.path()); }},
     FeatureFormat{".npy", false, open_npy, create_npy},
+    FeatureFormat{".htk", false, open_htk, create_htk},
+    FeatureFormat{".lsp", false, open_htk, create_lsp},
+    FeatureFormat{".mfc", false, open_htk},
+    FeatureFormat{".fbk", false, open_htk},
+    FeatureFormat{".plp", false, open_htk},
 };
 
-const FeatureFormat* find_format(const std::filesystem::path& path) {
-  const auto* format = std::ranges::find(kFormats, extension_of(path), &FeatureFormat::extension);
+const FeatureFormat* find_format(std::string_view extension) {
+  const auto* format = std::ranges::find(kFormats, extension, &FeatureFormat::extension);
   return format == kFormats.end() ? nullptr : format;
 }
 
-const FeatureFormat& format_of(const std::filesystem::path& path) {
-  const FeatureFormat* format = find_format(path);
-  if (format == nullptr) throw FileError(path, "the name of a feature file ends in .pfile or .npy");
-  return *format;
+/// By the extension, or else by the contents: recipes give pfiles and HTK files all sorts of names.
+const FeatureFormat* recognise(const std::filesystem::path& path) {
+  if (const FeatureFormat* format = find_format(extension_of(path))) return format;
+  std::error_code error;
+  if (has_audio_extension(path) || !std::filesystem::is_regular_file(path, error)) return nullptr;
+  ByteReader input(path);
+  if (looks_like_pfile(input)) return find_format(".pfile");
+  return looks_like_htk(input) ? find_format(".htk") : nullptr;
 }
 
 }  // namespace
 
 std::unique_ptr<FeatureReader> open_features(const std::filesystem::path& path) {
-  return format_of(path).open(ByteReader(path));
+  ByteReader input(path);
+  const FeatureFormat* format = recognise(path);
+  if (format == nullptr)
+    throw FileError(path, "is not a feature file: a pfile, an HTK file, an .ark, an .scp or an .npy");
+  return format->open(std::move(input));
 }
 
 std::unique_ptr<FeatureWriter> create_features(const std::filesystem::path& path, const Framing& framing) {
-  return format_of(path).create(path, framing);
+  const FeatureFormat* format = find_format(extension_of(path));
+  if (format == nullptr || format->create == nullptr)
+    throw FileError(
+        path, "the name of a feature file to write ends in .pfile, .ark (which gets its .scp), .htk, .lsp or .npy");
+  return format->create(path, framing);
 }
 
-bool has_feature_extension(const std::filesystem::path& path) { return find_format(path) != nullptr; }
+bool has_feature_extension(const std::filesystem::path& path) { return find_format(extension_of(path)) != nullptr; }
+
+bool is_feature_file(const std::filesystem::path& path) { return recognise(path) != nullptr; }
 
 bool is_feature_archive(const std::filesystem::path& path) {
-  const FeatureFormat* format = find_format(path);
+  const FeatureFormat* format = recognise(path);
   return format != nullptr && format->is_archive;
 }
 

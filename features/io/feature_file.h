@@ -18,6 +18,7 @@ struct Utterance {
   Matrix frames;
   int label_columns = 0;        ///< Only pfiles have labels.
   std::vector<int32_t> labels;  ///< `label_columns` for each frame, frame by frame.
+  double hop_seconds = 0;       ///< The time between frames, where the format records it.
 
   bool operator==(const Utterance&) const = default;
 };
@@ -38,13 +39,15 @@ class FeatureWriter {
   virtual void commit() = 0;
 };
 
-/// The name's extension chooses the format.
+/// The name's extension chooses the format; a pfile or an HTK file may have any name. All values read are finite.
 std::unique_ptr<FeatureReader> open_features(const std::filesystem::path& path);
-/// `framing` serves the formats that record the time between frames.
+/// `framing` serves the formats that record the time between frames, for utterances that do not know theirs.
 std::unique_ptr<FeatureWriter> create_features(const std::filesystem::path& path, const Framing& framing);
 
 /// Whether the name ends as those of feature files do, in any letter case.
 bool has_feature_extension(const std::filesystem::path& path);
+/// The same, or else whether its contents are a pfile's or an HTK file's.
+bool is_feature_file(const std::filesystem::path& path);
 /// Whether a feature file of this name can hold more than one utterance.
 bool is_feature_archive(const std::filesystem::path& path);
 

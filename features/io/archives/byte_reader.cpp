@@ -12,6 +12,7 @@ namespace quell {
 ByteReader::ByteReader(const std::filesystem::path& path) : path_(path) {
   std::error_code error;
   size_ = static_cast<int64_t>(std::filesystem::file_size(path, error));
+  if (error == std::errc::not_supported) throw FileError(path, "is a pipe or a device, and features need a file");
   if (error) throw FileError(path, "cannot be read: {}", error.message());
   stream_ = std::make_unique<std::ifstream>(path, std::ios::binary);
   if (!*stream_) throw FileError(path, "cannot be read: {}", last_system_error());
@@ -48,6 +49,13 @@ std::string_view ByteReader::until(std::string_view ends, int64_t max_length) {
 void ByteReader::skip(std::string_view letters) {
   for (; peek() != EOF && letters.find(static_cast<char>(peek())) != std::string_view::npos; ++position_)
     stream_->rdbuf()->sbumpc();
+}
+
+bool ByteReader::skip_mark(std::string_view mark) {
+  seek(0);
+  if (size_ >= std::ssize(mark) && bytes(std::ssize(mark)) == mark) return true;
+  seek(0);
+  return false;
 }
 
 void ByteReader::require_values(int64_t rows, int64_t cols, int value_bytes) const {

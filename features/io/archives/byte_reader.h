@@ -41,6 +41,8 @@ class ByteReader {
   /// The bytes before the first of `ends` or the end of the file. The result lasts until the next read.
   std::string_view until(std::string_view ends, int64_t max_length);
   void skip(std::string_view letters);
+  /// Goes to just after `mark` if the file starts with it, and else to the start.
+  bool skip_mark(std::string_view mark);
 
   template <class Number>
   Number number(std::endian order) {

@@ -14,7 +14,7 @@ constexpr int64_t kMaxHeaderBytes = 65535;
 
 /// The text of the Python dictionary that describes the array.
 std::string read_header(ByteReader& input) {
-  if (input.size() < std::ssize(kMagic) || input.bytes(kMagic.size()) != kMagic) input.fail("not a NumPy .npy file");
+  if (!input.skip_mark(kMagic)) input.fail("not a NumPy .npy file");
   const int version = static_cast<uint8_t>(input.bytes(2)[0]);
   if (version < 1 || version > 3) input.fail("format version {} is unknown", version);
   const int64_t length =
@@ -42,7 +42,7 @@ std::pair<int64_t, int64_t> parse_shape(const ByteReader& input, std::string_vie
     sizes.push_back(*size);
   }
   if (sizes.empty() || sizes.size() > 2) input.fail("the array has {} dimensions, not frames by columns", sizes.size());
-  return {sizes.size() == 2 ? sizes.front() : 1, sizes.back()};
+  return {sizes.front(), sizes.size() == 2 ? sizes.back() : 1};
 }
 
 /// The same values, taken as stored column by column.
@@ -54,7 +54,8 @@ Matrix from_column_order(const Matrix& stored) {
   return frames;
 }
 
-std::string encode(const Matrix& frames) {
+std::string encode(const Utterance& utterance) {
+  const Matrix& frames = utterance.frames;
   constexpr size_t kPrefixBytes = kMagic.size() + 4;
   constexpr size_t kAlignment = 64;
   std::string header =

@@ -18,8 +18,7 @@ constexpr int kIndexColumns = 2;  // Each row starts with the numbers of its sen
 class PfileReader : public FeatureReader {
  public:
   explicit PfileReader(ByteReader input) : input_(std::move(input)) {
-    if (input_.size() < std::ssize(kMagic) || input_.bytes(kMagic.size()) != kMagic)
-      input_.fail("not a pfile: it does not start with \"{}\"", kMagic);
+    if (!looks_like_pfile(input_)) input_.fail("not a pfile: it does not start with \"{}\"", kMagic);
     input_.seek(0);
     const std::string_view padded = input_.bytes(kHeaderBytes);
     const std::vector<std::string_view> lines = split(padded.substr(0, padded.find('\0')), '\n');
@@ -164,6 +163,8 @@ class PfileWriter : public FeatureWriter {
 }  // namespace
 
 std::unique_ptr<FeatureReader> open_pfile(ByteReader input) { return std::make_unique<PfileReader>(std::move(input)); }
+
+bool looks_like_pfile(ByteReader& input) { return input.skip_mark(kMagic); }
 
 std::unique_ptr<FeatureWriter> create_pfile(const std::filesystem::path& path, const Framing& /*framing*/) {
   return std::make_unique<PfileWriter>(path);

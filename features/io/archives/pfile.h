@@ -9,4 +9,6 @@ namespace quell {
 std::unique_ptr<FeatureReader> open_pfile(ByteReader input);
 std::unique_ptr<FeatureWriter> create_pfile(const std::filesystem::path& path, const Framing& framing);
 
+bool looks_like_pfile(ByteReader& input);
+
 }  // namespace quell

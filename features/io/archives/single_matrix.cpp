@@ -9,7 +9,7 @@ namespace {
 
 class SingleMatrixReader : public FeatureReader {
  public:
-  explicit SingleMatrixReader(Matrix frames) : utterance_(Utterance{.key = "0", .frames = std::move(frames)}) {}
+  explicit SingleMatrixReader(Utterance utterance) : utterance_(std::move(utterance)) {}
 
   std::optional<Utterance> next() override { return std::exchange(utterance_, std::nullopt); }
 
@@ -19,13 +19,13 @@ class SingleMatrixReader : public FeatureReader {
 
 class SingleMatrixWriter : public FeatureWriter {
  public:
-  SingleMatrixWriter(const std::filesystem::path& path, std::function<std::string(const Matrix&)> encode)
+  SingleMatrixWriter(const std::filesystem::path& path, std::function<std::string(const Utterance&)> encode)
       : file_(path), encode_(std::move(encode)) {}
 
   void write(const Utterance& utterance) override {
     if (file_.size() > 0)
       throw FileError(file_.path(), "this format holds one recording, but there are more; write a .pfile or an .ark");
-    file_.append(encode_(utterance.frames));
+    file_.append(encode_(utterance));
   }
 
   void commit() override {
@@ -35,19 +35,20 @@ class SingleMatrixWriter : public FeatureWriter {
 
  private:
   OutputFile file_;
-  std::function<std::string(const Matrix&)> encode_;
+  std::function<std::string(const Utterance&)> encode_;
 };
 
 }  // namespace
 
-std::unique_ptr<FeatureReader> serve_single_matrix(ByteReader& input, Matrix frames) {
+std::unique_ptr<FeatureReader> serve_single_matrix(ByteReader& input, Matrix frames, double hop_seconds) {
   input.set_place("data");
   input.require_finite(frames);
-  return std::make_unique<SingleMatrixReader>(std::move(frames));
+  return std::make_unique<SingleMatrixReader>(
+      Utterance{.key = "0", .frames = std::move(frames), .hop_seconds = hop_seconds});
 }
 
 std::unique_ptr<FeatureWriter> create_single_matrix(const std::filesystem::path& path,
-                                                    std::function<std::string(const Matrix&)> encode) {
+                                                    std::function<std::string(const Utterance&)> encode) {
   return std::make_unique<SingleMatrixWriter>(path, std::move(encode));
 }
 

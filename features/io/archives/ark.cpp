@@ -1,0 +1,79 @@
+#include "features/io/archives/ark.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "features/io/archives/kaldi_matrix.h"
+#include "features/io/output_file.h"
+
+namespace quell {
+namespace {
+
+constexpr std::string_view kBlanks = " \t\r\n";
+
+bool is_blank_or_control(char letter) { return static_cast<uint8_t>(letter) <= ' '; }
+
+class ArkReader : public FeatureReader {
+ public:
+  explicit ArkReader(ByteReader input) : input_(std::move(input)) {
+    input_.skip_mark("\xEF\xBB\xBF");  // An editor may put a byte-order mark before a text archive.
+  }
+
+  std::optional<Utterance> next() override {
+    constexpr int kMaxKeyLength = 4096;
+    input_.skip(kBlanks);
+    if (input_.peek() == EOF) return std::nullopt;
+    input_.set_place(fmt::format("the key at byte {}", input_.position()));
+    Utterance utterance{.key = std::string(input_.until(kBlanks, kMaxKeyLength))};
+    if (std::ranges::any_of(utterance.key, is_blank_or_control))
+      input_.fail("is not text: the file is damaged, or not a Kaldi archive");
+    input_.set_place(fmt::format("utterance {}", utterance.key));
+    input_.bytes(1);
+    utterance.frames = read_kaldi_matrix(input_);
+    return utterance;
+  }
+
+ private:
+  ByteReader input_;
+};
+
+class ArkWriter : public FeatureWriter {
+ public:
+  explicit ArkWriter(const std::filesystem::path& path)
+      : ark_(path), scp_(scp_beside(path)), location_(std::filesystem::absolute(path).string()) {}
+
+  void write(const Utterance& utterance) override {
+    std::string key = utterance.key.empty() ? std::to_string(keys_.size()) : utterance.key;
+    std::ranges::replace_if(key, is_blank_or_control, '_');
+    if (!keys_.insert(key).second) throw FileError(ark_.path(), "two utterances have the key {}", key);
+    ark_.append(key + ' ');
+    scp_.append(fmt::format("{} {}:{}\n", key, location_, ark_.size()));
+    ark_.append(encode_kaldi_matrix(utterance.frames));
+  }
+
+  void commit() override {
+    ark_.commit();
+    scp_.commit();
+  }
+
+ private:
+  OutputFile ark_, scp_;
+  std::string location_;  // Absolute, so that the index works from any folder.
+  std::unordered_set<std::string> keys_;
+};
+
+}  // namespace
+
+std::unique_ptr<FeatureReader> open_ark(ByteReader input) { return std::make_unique<ArkReader>(std::move(input)); }
+
+std::unique_ptr<FeatureWriter> create_ark(const std::filesystem::path& path, const Framing& /*framing*/) {
+  return std::make_unique<ArkWriter>(path);
+}
+
+std::filesystem::path scp_beside(const std::filesystem::path& ark) {
+  return std::filesystem::path(ark).replace_extension(".scp");
+}
+
+}  // namespace quell

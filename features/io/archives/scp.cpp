@@ -1,0 +1,99 @@
+#include "features/io/archives/scp.h"
+
+#include <algorithm>
+
+#include "base/read_file.h"
+#include "base/text.h"
+#include "features/io/archives/kaldi_matrix.h"
+
+namespace quell {
+namespace {
+
+struct Extent {
+  int64_t first, count;
+};
+
+/// "3:5" includes both ends; ":" or nothing is all. An end up to `slack` too far is taken as the last.
+Extent parse_extent(std::string_view text, int64_t size, int slack, std::string_view what) {
+  if (text.empty() || text == ":") return {0, size};
+  const std::vector<std::string_view> ends = split(text, ':');
+  const auto first = to_number<int64_t>(ends.front());
+  const auto last = to_number<int64_t>(ends.back());
+  if (ends.size() != 2 || !first || !last) throw Error("\"{}\" is not a range such as 3:5", text);
+  if (*first < 0 || *first > *last || *first >= size || *last >= size + slack)
+    throw Error("{} {} are asked for, but there are only 0:{}", what, text, size - 1);
+  return {*first, std::min(*last, size - 1) - *first + 1};
+}
+
+Matrix cut_to_range(const Matrix& whole, std::string_view range) {
+  constexpr int kRowSlack = 3;  // As in Kaldi, where ranges worked out from times can overshoot.
+  const std::vector<std::string_view> parts = split(range, ',');
+  if (parts.size() > 2) throw Error("[{}] is not a range such as [3:5] or [3:5,0:12]", range);
+  const Extent rows = parse_extent(parts[0], whole.rows(), kRowSlack, "rows");
+  const Extent cols = parse_extent(parts.size() == 2 ? parts[1] : "", whole.cols(), 0, "columns");
+  Matrix part(rows.count, static_cast<int>(cols.count));
+  for (int64_t row = 0; row < rows.count; ++row)
+    std::ranges::copy(whole.row(rows.first + row).subspan(cols.first, cols.count), part.row(row).begin());
+  return part;
+}
+
+class ScpReader : public FeatureReader {
+ public:
+  explicit ScpReader(std::filesystem::path path) : path_(std::move(path)), lines_(read_lines(path_)) {}
+
+  std::optional<Utterance> next() override {
+    while (line_ < lines_.size() && lines_[line_].empty()) ++line_;
+    if (line_ == lines_.size()) return std::nullopt;
+    try {
+      return read_entry(lines_[line_++]);
+    } catch (const Error& error) {
+      throw FileError(path_, "line {}: {}", line_, error.what());
+    }
+  }
+
+ private:
+  Utterance read_entry(std::string_view line) {
+    if (line.ends_with('|')) throw Error("it is a command, and an scp file never runs one");
+    const size_t blank = line.find_first_of(" \t");
+    if (blank == std::string_view::npos) throw Error("a key and a place are needed, as in \"utt1 feats.ark:5\"");
+    Utterance utterance{.key = std::string(line.substr(0, blank))};
+    std::string_view place = trimmed(line.substr(blank));
+    std::string_view range;
+    if (const size_t bracket = place.rfind('['); place.ends_with(']') && bracket != std::string_view::npos) {
+      range = place.substr(bracket + 1, place.size() - bracket - 2);
+      place = place.substr(0, bracket);
+    }
+    // Without an offset, the file holds one matrix and no key.
+    const size_t colon = place.rfind(':');
+    const auto offset = colon == std::string_view::npos ? std::nullopt : to_number<int64_t>(place.substr(colon + 1));
+    ByteReader& input = archive(offset ? place.substr(0, colon) : place);
+    input.set_place(fmt::format("utterance {}", utterance.key));
+    input.seek(offset.value_or(0));
+    utterance.frames = read_kaldi_matrix(input);
+    if (!range.empty()) utterance.frames = cut_to_range(utterance.frames, range);
+    return utterance;
+  }
+
+  /// A relative path starts from the working folder, as in Kaldi, or else from the index's.
+  ByteReader& archive(std::string_view name) {
+    if (!archive_ || name != archive_name_) {
+      std::error_code error;
+      const std::filesystem::path beside = path_.parent_path() / name;
+      archive_.emplace(!std::filesystem::exists(name, error) && std::filesystem::exists(beside, error) ? beside : name);
+      archive_name_ = name;
+    }
+    return *archive_;
+  }
+
+  std::filesystem::path path_;
+  std::vector<std::string> lines_;
+  size_t line_ = 0;
+  std::optional<ByteReader> archive_;  // Lines in a row mostly name the same one.
+  std::string archive_name_;
+};
+
+}  // namespace
+
+std::unique_ptr<FeatureReader> open_scp(const std::filesystem::path& path) { return std::make_unique<ScpReader>(path); }
+
+}  // namespace quell

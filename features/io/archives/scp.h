@@ -1,0 +1,11 @@
+#pragma once
+
+#include "features/io/feature_file.h"
+
+namespace quell {
+
+/// Kaldi's index of matrices: lines of `key file:offset`, each with an optional `[rows]` or `[rows,columns]`.
+/// A line that is a command is an error.
+std::unique_ptr<FeatureReader> open_scp(const std::filesystem::path& path);
+
+}  // namespace quell
