@@ -1,12 +1,27 @@
 #include "features/io/audio/ogg_layout.h"
 
+#include <algorithm>
+
+#include "features/io/byte_order.h"
+
 namespace quell {
+namespace {
+
+int nominal_bit_rate(AudioInput& input) {
+  constexpr size_t kFirstPacket = 28, kNominalRate = 20;
+  input.seek(kFirstPacket);
+  const std::string_view packet = input.peek(kNominalRate + sizeof(int32_t));
+  if (packet.size() < kNominalRate + sizeof(int32_t) || !packet.starts_with("\1vorbis")) return 0;
+  return std::max(load<int32_t>(&packet[kNominalRate], std::endian::little), 0);
+}
+
+}  // namespace
 
 OggLayout read_ogg_layout(AudioInput& input) {
   // A page is a fixed header, a table of segment sizes, and the segments (RFC 3533).
   constexpr size_t kHeaderBytes = 27, kFlagsByte = 5, kSegmentCountByte = 26;
   constexpr int kFirstPage = 2, kLastPage = 4;
-  OggLayout layout{.bounds = {0}};
+  OggLayout layout{.bounds = {0}, .nominal_bit_rate = nominal_bit_rate(input)};
   bool follows_first_page = true;  // Streams that play together have their first pages in a row.
   for (int64_t page = 0; page < input.size();) {
     input.seek(page);

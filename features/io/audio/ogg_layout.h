@@ -13,6 +13,8 @@ struct OggLayout {
   std::vector<int64_t> bounds;
   /// Whether the pages follow each other up to one that is marked as the last.
   bool is_whole = false;
+  /// What a Vorbis encoder aimed at, which tells its quality setting better than the real rate does; else 0.
+  int nominal_bit_rate = 0;
 };
 
 OggLayout read_ogg_layout(AudioInput& input);

@@ -122,10 +122,11 @@ class SndfileDecoder : public AudioDecoder {
     if (!format_.codec.empty()) format_.bit_rate = bit_rate();
   }
 
-  /// The mean over the file, or over its first part.
+  /// Unless the file tells better, the mean over its first part.
   int bit_rate() const {
     constexpr double kMaxBitRate = 1e7;
     if (type() == SF_FORMAT_MPEG) return mp3_.bit_rate;
+    if (parts_.nominal_bit_rate > 0) return parts_.nominal_bit_rate;
     if (info_.frames <= 0) return 0;
     return static_cast<int>(std::min(8.0 * parts_.bounds[1] * info_.samplerate / info_.frames, kMaxBitRate));
   }

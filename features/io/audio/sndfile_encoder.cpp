@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include "base/error.h"
@@ -71,9 +72,11 @@ double opus_level(const SF_INFO& info, int bit_rate) {
 
 double vorbis_level(const SF_INFO& info, int bit_rate) {
   // The nominal kbit/s of qualities 0 to 10 for stereo at 44.1 kHz, of which mono takes about 0.6.
+  // They fall roughly as the root of the sampling rate.
   constexpr std::array kNominal{64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 500};
   if (bit_rate == 0) return 0.4;
-  const double kilobits = bit_rate * 44.1 / info.samplerate / (0.2 + 0.4 * info.channels);
+  const double kilobits =
+      bit_rate / 1000.0 * std::sqrt(44100.0 / info.samplerate) / (info.channels == 1 ? 0.6 : 0.5 * info.channels);
   return 1 -
          0.1 * static_cast<double>(std::lower_bound(kNominal.begin(), kNominal.end() - 1, kilobits) - kNominal.begin());
 }
@@ -100,8 +103,6 @@ class SndfileEncoder : public AudioEncoder {
     sf_command(file_->handle(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);  // It would hold the time of day.
     set_bit_rate(format);
     if (type_ != SF_FORMAT_MPEG) set_tags(format);
-    // Without this a FLAC, Ogg or MP3 file of no samples would have no header.
-    sf_command(file_->handle(), SFC_UPDATE_HEADER_NOW, nullptr, 0);
     if (info_.samplerate != format.rate) {
       reporter.note(fmt::format("{}: written at {} Hz, since its codec has no {} Hz", path.string(), info_.samplerate,
                                 format.rate));
@@ -121,6 +122,8 @@ class SndfileEncoder : public AudioEncoder {
   void commit() override {
     resampler_.finish(block_);
     write_block();
+    // FLAC and MP3 get their header with the first samples. Asked for at the start, Vorbis would get two.
+    if (is_empty_ && type_ != SF_FORMAT_OGG) sf_command(file_->handle(), SFC_UPDATE_HEADER_NOW, nullptr, 0);
     file_->close();
     output_.commit();
   }
@@ -167,6 +170,7 @@ class SndfileEncoder : public AudioEncoder {
     file_->rethrow_failure();
     if (written != std::ssize(block_)) fail(sf_strerror(file_->handle()));
     if (type_ == SF_FORMAT_AIFF && output_.size() > kMaxAiffBytes) fail("AIFF ends at 4 GiB; write a .wav instead");
+    is_empty_ = is_empty_ && block_.empty();
     block_.clear();
   }
 
@@ -182,6 +186,7 @@ class SndfileEncoder : public AudioEncoder {
   std::optional<VirtualFile> file_;
   std::vector<float> block_;
   std::vector<int32_t> steps_;
+  bool is_empty_ = true;
 };
 
 }  // namespace

@@ -116,6 +116,10 @@ TEST_F(AudioFile, KeepsTheBitRate) {
     write("x.mp3", make_recording(rate / 4, {.rate = rate, .codec = "mp3", .bit_rate = bit_rate}));
     EXPECT_EQ(read("x.mp3").format.bit_rate, bit_rate);
   }
+  for (const int nominal : {80000, 224000}) {
+    write("x.ogg", make_recording(4000, {.rate = 44100, .channels = 2, .codec = "vorbis", .bit_rate = nominal}));
+    EXPECT_EQ(read("x.ogg").format.bit_rate, nominal);
+  }
   write("voice.ogg", make_recording(64000, {.codec = "opus", .bit_rate = 24000}));
   EXPECT_EQ(read("voice.ogg").format.codec, "opus");
   EXPECT_NEAR(read("voice.ogg").format.bit_rate, 24000, 5000);

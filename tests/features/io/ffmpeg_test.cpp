@@ -78,6 +78,12 @@ TEST_F(WithFfmpeg, ItReadsWhatWeWrite) {
     write("x.wav", make_recording(1001, {8000, type == int24 ? 3 : 1, type}));
     EXPECT_EQ(decoded("x.wav"), read("x.wav").samples);
   }
+  Recording tagged = original;
+  tagged.format.tags = {{"title", "Take"}};
+  for (const char* name : {"x.flac", "x.mp3", "x.ogg", "x.opus", "x.aiff", "x.au", "x.caf", "x.sph", "x.w64"}) {
+    write(name, tagged);
+    EXPECT_GT(fidelity(original.samples, decoded(name)), 15) << name;
+  }
 }
 
 TEST_F(WithFfmpeg, ReadsWhatItWroteToAPipe) {
