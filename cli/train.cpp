@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/train_options.h"
+#include "report/training_page.h"
 #include "trainer/dense_task.h"
 #include "trainer/run_folder.h"
 
@@ -17,7 +18,8 @@ class TrainCommand : public Command {
   bool takes_config() const override { return true; }
 
   std::string_view details() const override {
-    return "Writes DIR/model.safetensors, the best by validation loss or else the last, and DIR/log.jsonl.\n\n"
+    return "Writes DIR/model.safetensors, the best by validation loss or else the last, DIR/log.jsonl\n"
+           "and DIR/report.html.\n\n"
            "  quell train --config recipes/quickstart/train.ini --noisy pairs/noisy --clean pairs/clean --out run/";
   }
 
@@ -36,6 +38,7 @@ class TrainCommand : public Command {
     context.reporter.note(fmt::format("Training for {} steps on {} ({})", optimiser.schedule.total_steps,
                                       device->name(), device->description()));
     run_training(trainer, options_.loop, folder, context.reporter);
+    write_training_page(options_.out, context.settings);
     context.reporter.note(fmt::format("Wrote {}", folder.model_path().string()));
     return ExitStatus::success;
   }

@@ -104,6 +104,15 @@ stage() {
   printf '%s\n' "$*" >"$stamp"
 }
 
+# train_model OPTION...: trains into $work/model. An earlier run may have taken hours, so it is moved aside.
+train_model() {
+  if [[ -e $work/model ]]; then
+    say "Moving the earlier run to $work/earlier-model"
+    mv --backup=numbered -T "$work/model" "$work/earlier-model"
+  fi
+  "$quell" train --out "$work/model" "$@"
+}
+
 # enhance_and_score NAME MODEL CLEAN NOISY: enhances a test set and prints the table of a paper, at 16 kHz. It leaves
 # $work/enhanced/NAME and $work/scores/NAME.{txt,csv,html}.
 enhance_and_score() {

@@ -148,6 +148,7 @@ Evaluation evaluate(const ScoreOptions& options, int threads, Reporter& reporter
   const auto recordings = find_recordings(options, evaluation.skipped);
   if (recordings.empty()) {
     std::vector<std::string> paths;
+    paths.reserve(evaluation.skipped.size());
     for (const auto& file : evaluation.skipped) paths.push_back(file.path);
     throw Error("no file has a partner of the same name: {}", abridged(paths));
   }

@@ -26,8 +26,8 @@ std::string escaped(std::string_view text) {
 
 std::string base64(std::string_view bytes) {
   using namespace boost::archive::iterators;
-  using Encoder = base64_from_binary<transform_width<const char*, 6, 8>>;
-  std::string text(Encoder(bytes.data()), Encoder(bytes.data() + bytes.size()));
+  using Encoder = base64_from_binary<transform_width<std::string_view::const_iterator, 6, 8>>;
+  std::string text(Encoder(bytes.begin()), Encoder(bytes.end()));
   text.resize(round_up(text.size(), 4), '=');
   return text;
 }

@@ -81,7 +81,7 @@ std::string example(std::string_view rank, const ScoredFile& file, const Evaluat
 std::string examples(const Evaluation& evaluation) {
   const Stage stage = evaluation.stages().back();
   auto ranked = evaluation.files;
-  std::ranges::stable_sort(ranked, std::greater(), [&](const auto& file) { return file.value(stage, kSiSdrIndex); });
+  std::ranges::sort(ranked, std::greater(), [&](const auto& file) { return file.value(stage, kSiSdrIndex); });
   std::string html = fmt::format(
       "<h2>Examples</h2>\n<p>Ranked by {}SI-SDR. Up to {} s of each; the colours span 80 dB. "
       "Click a spectrogram to play from there.</p>\n",

@@ -23,8 +23,8 @@ using testing::Not;
 using testing::StartsWith;
 
 constexpr int kRate = 16000;
-const std::string kScriptName = "<script>alert(1)</script>";  // Its slash makes a folder.
-const std::string kFormulaName = R"(=1+1,"x")";
+constexpr const char* kScriptName = "<script>alert(1)</script>";  // Its slash makes a folder.
+constexpr const char* kFormulaName = R"(=1+1,"x")";
 
 class Score : public testing::Test {
  protected:

@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "base/read_file.h"
+#include "features/io/audio_writer.h"
+#include "tests/support/run_quell.h"
+#include "tests/support/scratch_folder.h"
+#include "tests/support/signals.h"
+
+namespace quell {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+/// Runs the recipes with the binaries under test, on a few files in each corpus's layout.
+class CorpusRecipe : public testing::Test {
+ protected:
+  void SetUp() override {
+    const char* source = std::getenv("QUELL_SOURCE");
+    if (source == nullptr) GTEST_SKIP() << "QUELL_SOURCE, which tests/run.sh sets, does not name the source folder";
+    recipes_ = std::filesystem::path(source) / "recipes";
+  }
+
+  void write_pair(const std::string& clean_name, const std::string& noisy_name, int rate) {
+    const auto clean = synthetic_speech(rate, rate, ++seed_);
+    write(clean_name, {rate, clean});
+    write(noisy_name, {rate, sum_of(clean, white_noise(rate, 0.03, seed_))});
+  }
+
+  void write(const std::string& name, const MonoAudio& audio) {
+    Reporter reporter;
+    write_mono(folder / "my corpus" / (name + ".wav"), audio, reporter);
+  }
+
+  RunResult run(const std::string& recipe, const std::string& steps = "20") {
+    return run_process({"env", "QUELL_BIN=" + quell_path().parent_path().string(),
+                        "QUELL_WORK=" + (folder / "my work").string(), recipes_ / recipe / "run.sh",
+                        folder / "my corpus", "--steps", steps, "--hidden=16", "--batch=32", "--device=cpu"});
+  }
+
+  std::string result_file(const std::string& name) const { return read_file(folder / "my work" / name); }
+
+  ScratchFolder folder;
+
+ private:
+  std::filesystem::path recipes_;
+  int seed_ = 0;
+};
+
+TEST_F(CorpusRecipe, VoiceBankHoldsOutTwoSpeakersAndSkipsWhatIsDone) {
+  EXPECT_THAT(run("voicebank").err, HasSubstr("--download"));
+  for (const std::string name : {"p226_001", "p226_286", "p228_002", "p286_001", "p287_003"})
+    write_pair("clean_trainset_28spk_wav/" + name, "noisy_trainset_28spk_wav/" + name, 48000);
+  for (const std::string name : {"p232_001", "p257_001"})
+    write_pair("clean_testset_wav/" + name, "noisy_testset_wav/" + name, 48000);
+
+  const auto first = run("voicebank");
+  ASSERT_EQ(first.status, 0) << first;
+  EXPECT_THAT(first.out, AllOf(HasSubstr("STOI"), HasSubstr("gain"), HasSubstr("2 files scored")));
+  EXPECT_THAT(result_file("lists/valid-noisy.txt"),
+              AllOf(HasSubstr("p286_"), HasSubstr("p287_"), Not(HasSubstr("p22"))));
+  EXPECT_THAT(result_file("lists/train-clean.txt"), AllOf(HasSubstr("p226_286"), Not(HasSubstr("/p28"))));
+  EXPECT_THAT(result_file("model/report.html"), HasSubstr("best validation loss"));
+
+  const auto second = run("voicebank");
+  EXPECT_THAT(second.err, AllOf(HasSubstr("train: already done"), HasSubstr("score-test: already done")));
+  EXPECT_EQ(second.out, first.out);
+
+  const std::string model = result_file("model/model.safetensors");
+  const auto longer = run("voicebank", "400");
+  EXPECT_EQ(longer.status, 0) << longer;
+  EXPECT_NE(longer.out, first.out);
+  EXPECT_TRUE(result_file("earlier-model/model.safetensors") == model);
+}
+
+TEST_F(CorpusRecipe, DnsMixesItsPairsAndScoresBothTestSets) {
+  for (int i = 0; i < 3; ++i) {
+    const std::string id = std::to_string(i);
+    write("clean/book_" + id, {16000, synthetic_speech(16000, 16000, 10 + i)});
+    write("noise/noise_" + id, {16000, white_noise(8000, 0.1, 20 + i)});
+    for (const std::string set : {"test_set/synthetic/no_reverb", "test_set/synthetic/with_reverb"})
+      write_pair(fmt::format("{}/clean/clean_fileid_{}", set, id), fmt::format("{}/noisy/a_snr5_fileid_{}", set, id),
+                 16000);
+  }
+  const auto result = run("dns");
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result_file("pairs/train/manifest.csv"), AllOf(HasSubstr("book_1"), Not(HasSubstr("_0.wav"))));
+  EXPECT_THAT(result_file("pairs/valid/manifest.csv"), AllOf(HasSubstr("book_0"), HasSubstr("noise_0")));
+  EXPECT_THAT(result_file("scores/no_reverb.txt"), HasSubstr("3 files scored"));
+  EXPECT_THAT(result_file("scores/with_reverb.txt"), HasSubstr("3 files scored"));
+}
+
+}  // namespace
+}  // namespace quell
