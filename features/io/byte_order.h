@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace quell {
@@ -28,6 +29,11 @@ Number load(const char* bytes, std::endian order) {
   BitsOf<Number> bits;
   std::memcpy(&bits, bytes, sizeof bits);
   return std::bit_cast<Number>(reordered(bits, order));
+}
+
+template <class Number>
+Number load(std::string_view bytes, std::endian order) {
+  return load<Number>(&bytes.front(), order);
 }
 
 template <class Number>

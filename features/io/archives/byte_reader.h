@@ -46,7 +46,7 @@ class ByteReader {
 
   template <class Number>
   Number number(std::endian order) {
-    return load<Number>(bytes(sizeof(Number)).data(), order);
+    return load<Number>(bytes(sizeof(Number)), order);
   }
 
   /// Fails unless the shape is a possible one and that many values are left to read.

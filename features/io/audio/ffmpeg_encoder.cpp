@@ -49,7 +49,7 @@ void add_codec(FfmpegCall& call, const Container& container, const AudioFormat& 
 
 void add_tags(FfmpegCall& call, const AudioFormat& format) {
   constexpr size_t kMaxTagBytes = 100000;  // The system limits the length of an argument.
-  for (const TagNames& names : kCommonTags) {
+  for (const TagNames& names : common_tags()) {
     const auto tag = format.tags.find(std::string(names.name));
     if (tag != format.tags.end()) call.add({"-metadata", tag->first + "=" + tag->second.substr(0, kMaxTagBytes)});
   }

@@ -49,7 +49,7 @@ int mean_bit_rate(AudioInput& input, int rate, bool starts_with_xing_frame) {
   int64_t sum = 0;
   int frames = 0;
   for (bool counts = !starts_with_xing_frame; frames < kMaxFrames && input.peek(4).size() >= 4; counts = true) {
-    const auto header = load<uint32_t>(input.peek(4).data(), std::endian::big);
+    const auto header = load<uint32_t>(input.peek(4), std::endian::big);
     const size_t index = header >> 12 & 15;
     if (header >> 21 != 0x7ff || index == 0 || index > choices.size()) break;
     const int bit_rate = 1000 * choices[index - 1];
@@ -82,7 +82,7 @@ std::string id3_tag(const AudioFormat& format) {
   const auto kept = std::ranges::find(format.chunks, "id3 ", &MetadataChunk::id);
   if (kept != format.chunks.end()) return kept->bytes;
   std::string frames;
-  for (const TagNames& names : kCommonTags) {
+  for (const TagNames& names : common_tags()) {
     const auto tag = format.tags.find(std::string(names.name));
     if (tag == format.tags.end()) continue;
     // 3 stands for UTF-8. A comment also has a language, here unknown, and an empty heading.

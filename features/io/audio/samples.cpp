@@ -41,11 +41,9 @@ constexpr Companding kALaw = make_companding(
     0x55, [](int segment, int step) { return segment == 0 ? 16 * step + 8 : (8 * step + 132) << segment; });
 
 template <class Stored, class Convert>
-void decode_each(const char* bytes, std::span<float> samples, Convert convert) {
-  for (size_t i = 0; i < samples.size(); ++i) {
-    const char* place = bytes + i * sizeof(Stored);
-    samples[i] = static_cast<float>(convert(load<Stored>(place, kOrder)));
-  }
+void decode_each(std::string_view bytes, std::span<float> samples, Convert convert) {
+  for (size_t i = 0; i < samples.size(); ++i)
+    samples[i] = static_cast<float>(convert(load<Stored>(&bytes[i * sizeof(Stored)], kOrder)));
 }
 
 template <class Stored, class Convert>
@@ -64,7 +62,7 @@ int bytes_of(SampleType type) {
   return type == int16 ? 2 : 1;
 }
 
-void decode_samples(const char* bytes, SampleType type, std::span<float> samples) {
+void decode_samples(std::string_view bytes, SampleType type, std::span<float> samples) {
   switch (type) {
     case SampleType::int8:
       return decode_each<uint8_t>(bytes, samples, [](int step) { return (step - 128) * 0x1p-7F; });
@@ -72,7 +70,7 @@ void decode_samples(const char* bytes, SampleType type, std::span<float> samples
       return decode_each<int16_t>(bytes, samples, [](int step) { return step * 0x1p-15F; });
     case SampleType::int24:
       for (size_t i = 0; i < samples.size(); ++i)
-        samples[i] = (load<uint8_t>(bytes + 3 * i, kOrder) + 256 * load<int16_t>(bytes + 3 * i + 1, kOrder)) * 0x1p-23F;
+        samples[i] = (load<uint8_t>(&bytes[3 * i], kOrder) + 256 * load<int16_t>(&bytes[3 * i + 1], kOrder)) * 0x1p-23F;
       return;
     case SampleType::int32:
       return decode_each<int32_t>(bytes, samples, [](int32_t step) { return step * 0x1p-31F; });

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "features/io/audio_format.h"
 
@@ -22,7 +23,7 @@ inline int32_t quantise(float sample, int bits) {
 }
 
 /// Fills `samples` from bytes as WAV stores them: little-endian, and unsigned where a sample has 8 bits.
-void decode_samples(const char* bytes, SampleType type, std::span<float> samples);
+void decode_samples(std::string_view bytes, SampleType type, std::span<float> samples);
 /// The reverse, which replaces the contents of `bytes`.
 void encode_samples(std::span<const float> samples, SampleType type, std::string& bytes);
 

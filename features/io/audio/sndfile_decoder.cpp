@@ -109,7 +109,7 @@ class SndfileDecoder : public AudioDecoder {
                .channels = info_.channels,
                .sample_type = sample_type_of(subtype),
                .codec = codec_of(subtype)};
-    for (const TagNames& names : kCommonTags) {
+    for (const TagNames& names : common_tags()) {
       const char* text = sf_get_string(file_->handle(), names.sndfile);
       if (text != nullptr && *text != '\0') format_.tags.emplace(names.name, text);
     }

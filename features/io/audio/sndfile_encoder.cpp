@@ -149,7 +149,7 @@ class SndfileEncoder : public AudioEncoder {
   }
 
   void set_tags(const AudioFormat& format) {
-    for (const TagNames& names : kCommonTags) {
+    for (const TagNames& names : common_tags()) {
       const auto tag = format.tags.find(std::string(names.name));
       if (tag != format.tags.end()) sf_set_string(file_->handle(), names.sndfile, tag->second.c_str());
     }

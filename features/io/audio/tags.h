@@ -14,6 +14,6 @@ struct TagNames {
 };
 
 /// The tags that can pass from any container to any other.
-extern const std::array<TagNames, 8> kCommonTags;
+const std::array<TagNames, 8>& common_tags();
 
 }  // namespace quell

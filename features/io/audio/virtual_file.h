@@ -7,7 +7,7 @@
 #include "features/io/audio/audio_input.h"
 #include "features/io/output_file.h"
 
-struct SF_INFO;
+struct SF_INFO;  // NOLINT(readability-identifier-naming): libsndfile's name.
 struct sf_private_tag;
 
 namespace quell {

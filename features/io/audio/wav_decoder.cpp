@@ -61,7 +61,7 @@ size_t WavDecoder::read(std::span<float> samples) {
     reporter_.warn(
         fmt::format("{}: cut short; read the {} frames that are there", input_.name().string(), frames_read_));
   }
-  decode_samples(bytes.data(), format_.sample_type, samples.first(frames * format_.channels));
+  decode_samples(bytes, format_.sample_type, samples.first(frames * format_.channels));
   input_.skip(frames * frame_bytes);
   frames_read_ += frames;
   return frames * format_.channels;

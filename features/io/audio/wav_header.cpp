@@ -30,7 +30,7 @@ uint16_t tag_of(SampleType type) {
 
 void parse_format(std::string_view chunk, WavHeader& header) {
   AudioFormat& format = header.format;
-  auto tag = load<uint16_t>(chunk.data(), kOrder);
+  auto tag = load<uint16_t>(chunk, kOrder);
   format.channels = load<uint16_t>(&chunk[2], kOrder);
   format.rate = load<int32_t>(&chunk[4], kOrder);
   const int frame_bytes = load<uint16_t>(&chunk[12], kOrder);

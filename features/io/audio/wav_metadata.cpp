@@ -21,8 +21,8 @@ void read_tags(std::string_view list, AudioFormat& format) {
     const std::string_view id = list.substr(0, 4);
     const size_t size = load<uint32_t>(&list[4], kOrder);
     const std::string_view text = list.substr(kChunkHeaderBytes, size);
-    const auto* common = std::ranges::find(kCommonTags, id == "IPRT" ? "ITRK" : id, &TagNames::riff);
-    format.tags.emplace(common == kCommonTags.end() ? id : common->name, text.substr(0, text.find('\0')));
+    const auto* common = std::ranges::find(common_tags(), id == "IPRT" ? "ITRK" : id, &TagNames::riff);
+    format.tags.emplace(common == common_tags().end() ? id : common->name, text.substr(0, text.find('\0')));
     list.remove_prefix(std::min(list.size(), kChunkHeaderBytes + size + size % 2));
   }
 }
@@ -50,8 +50,8 @@ void read_wav_metadata(AudioInput& input, const std::string& id, int64_t size, A
 std::string wav_metadata(const AudioFormat& format) {
   std::string tags;
   for (const auto& [name, text] : format.tags) {
-    const auto* common = std::ranges::find(kCommonTags, name, &TagNames::name);
-    const std::string_view id = common == kCommonTags.end() ? name : common->riff;
+    const auto* common = std::ranges::find(common_tags(), name, &TagNames::name);
+    const std::string_view id = common == common_tags().end() ? name : common->riff;
     if (id.size() == 4 && id.starts_with('I')) tags += riff_chunk(id, text + '\0');
   }
   std::string bytes;

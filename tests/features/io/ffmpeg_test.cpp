@@ -157,7 +157,7 @@ TEST_F(WithFfmpeg, CopiesThePictureAndKeepsTheSoundInItsPlace) {
                                       {"x.mov", "-itsoffset 0.3 -i @in.wav -c:v mpeg4 -c:a pcm_s24le"},
                                       {"late.mp4", "-itsoffset 0.3 -i @in.wav -c:v mpeg4"},
                                       {"x.webm", "-i @in.wav -c:v libvpx"}}) {
-    ffmpeg(picture + options + " @" + name);
+    ffmpeg(fmt::format("{}{} @{}", picture, options, name));
     write("y" + name, read(name));
     const auto packets = [&](const std::string& file) {
       return probe(file, "-select_streams v -show_data_hash md5 -show_entries packet=data_hash");
