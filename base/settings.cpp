@@ -48,79 +48,83 @@ Setting& Settings::add(Setting setting) {
 }
 
 Setting& Settings::add(std::string name, bool& value, std::string help) {
-  return add({.name = name,
+  const auto parse = [&value, name](std::string_view text) { value = parse_flag(name, text); };
+  return add({.name = std::move(name),
               .help = std::move(help),
               .kind = Setting::Kind::flag,
-              .parse = [&value, name](std::string_view text) { value = parse_flag(name, text); },
+              .parse = parse,
               .print = [&value] { return value ? "true" : "false"; }});
 }
 
 Setting& Settings::add(std::string name, std::string& value, std::string value_name, std::string help) {
-  return add({.name = name,
+  const auto parse = [&value, name](std::string_view text) { value = not_empty(name, text); };
+  return add({.name = std::move(name),
               .value_name = std::move(value_name),
               .help = std::move(help),
-              .parse = [&value, name](std::string_view text) { value = not_empty(name, text); },
+              .parse = parse,
               .print = [&value] { return value; }});
 }
 
 Setting& Settings::add(std::string name, std::filesystem::path& value, std::string value_name, std::string help) {
-  return add({.name = name,
+  const auto parse = [&value, name](std::string_view text) { value = not_empty(name, text); };
+  return add({.name = std::move(name),
               .value_name = std::move(value_name),
               .help = std::move(help),
-              .parse = [&value, name](std::string_view text) { value = not_empty(name, text); },
+              .parse = parse,
               .print = [&value] { return value.string(); }});
 }
 
 Setting& Settings::add(std::string name, std::vector<std::filesystem::path>& values, std::string value_name,
                        std::string help) {
-  return add({.name = name,
+  const auto parse = [&values, name](std::string_view text) { values.emplace_back(not_empty(name, text)); };
+  return add({.name = std::move(name),
               .value_name = std::move(value_name),
               .help = std::move(help),
               .kind = Setting::Kind::texts,
-              .parse = [&values, name](std::string_view text) { values.emplace_back(not_empty(name, text)); },
-              .print =
-                  [&values] {
-                    const std::vector<std::string> paths(values.begin(), values.end());
-                    return fmt::format("{}", fmt::join(paths, "\n"));
-                  }});
+              .parse = parse,
+              .print = [&values] {
+                const std::vector<std::string> paths(values.begin(), values.end());
+                return fmt::format("{}", fmt::join(paths, "\n"));
+              }});
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): it misses a move in a template's designated initialiser.
 template <class Number>
 Setting& Settings::add(std::string name, Number& value, Range range, std::string help) {
-  return add(
-      {.name = name,
-       .value_name = number_name<Number>(),
-       .help = std::move(help),
-       .kind = Setting::Kind::number,
-       .parse = [&value, name, range](std::string_view text) { value = parse_number<Number>(name, text, range); },
-       .print = [&value] { return fmt::to_string(value); }});
+  const auto parse = [&value, name, range](std::string_view text) { value = parse_number<Number>(name, text, range); };
+  return add({.name = std::move(name),
+              .value_name = number_name<Number>(),
+              .help = std::move(help),
+              .kind = Setting::Kind::number,
+              .parse = parse,
+              .print = [&value] { return fmt::to_string(value); }});
 }
 
 template <class Number>
 Setting& Settings::add(std::string name, std::optional<Number>& value, Range range, std::string help) {
-  return add(
-      {.name = name,
-       .value_name = number_name<Number>(),
-       .help = std::move(help),
-       .kind = Setting::Kind::number,
-       .parse = [&value, name, range](std::string_view text) { value = parse_number<Number>(name, text, range); },
-       .print = [&value] { return value ? fmt::to_string(*value) : std::string(); }});
+  const auto parse = [&value, name, range](std::string_view text) { value = parse_number<Number>(name, text, range); };
+  return add({.name = std::move(name),
+              .value_name = number_name<Number>(),
+              .help = std::move(help),
+              .kind = Setting::Kind::number,
+              .parse = parse,
+              .print = [&value] { return value ? fmt::to_string(*value) : std::string(); }});
 }
 
 template <class Number>
 Setting& Settings::add(std::string name, std::vector<Number>& values, Range range, std::string help) {
-  return add({.name = name,
+  const auto parse = [&values, name, range](std::string_view text) {
+    values.clear();
+    for (const auto piece : split(text, ',')) values.push_back(parse_number<Number>(name, piece, range));
+  };
+  return add({.name = std::move(name),
               .value_name = number_name<Number>() + ",...",
               .help = std::move(help),
               .kind = Setting::Kind::numbers,
-              .parse =
-                  [&values, name, range](std::string_view text) {
-                    values.clear();
-                    for (const auto piece : split(text, ','))
-                      values.push_back(parse_number<Number>(name, piece, range));
-                  },
+              .parse = parse,
               .print = [&values] { return fmt::format("{}", fmt::join(values, ",")); }});
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 Setting& Settings::add_words(std::string name, const std::vector<std::string>& words,
                              std::function<void(size_t)> choose, std::function<std::string()> print, std::string help) {
