@@ -3,7 +3,6 @@
 #include "gpu/check.h"
 #include "gpu/hopper/fused_products.h"
 #include "gpu/kernels/kernels.h"
-#include "gpu/tune.h"
 
 namespace quell::gpu {
 
@@ -72,7 +71,6 @@ void CudaBackend::activate_backward(TensorView error, const SavedOutput& output)
 
 void CudaBackend::column_sums(TensorView x, TensorView sums) {
   require_shape(sums, 1, x.cols, "a row of column sums");
-  if (tune("T_NOCOLSUM", 0)) return;
   gpu::column_sums(queue(), x, sums);
 }
 
@@ -90,29 +88,19 @@ void CudaBackend::update(const UpdateTarget& target, TensorView gradient, const 
 }
 
 void CudaBackend::dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) {
-  if (hopper::can_fuse(queue().card, input) && (tune("T_FUSE", 15) & (output.cols < 300 ? 8 : 1))) {
-    hopper::dense(queue(), input, layer, dropout, output);
-  } else {
-    Backend::dense(input, layer, dropout, output);
-  }
+  if (!hopper::try_dense(queue(), input, layer, dropout, output)) Backend::dense(input, layer, dropout, output);
 }
 
-void CudaBackend::dense_backward(TensorView error, TensorView weights, const SavedOutput& below,
-                                 TensorView error_below) {
-  if (hopper::can_fuse(queue().card, error) && (tune("T_FUSE", 15) & 2)) {
-    hopper::dense_backward(queue(), error, weights, below, error_below);
-  } else {
-    TrainingBackend::dense_backward(error, weights, below, error_below);
-  }
+TensorView CudaBackend::dense_backward(TensorView error, TensorView weights, const SavedOutput& below,
+                                       TensorView error_below, TensorView strip_sums) {
+  const auto fused = hopper::try_dense_backward(queue(), error, weights, below, error_below, strip_sums);
+  return fused ? *fused : TrainingBackend::dense_backward(error, weights, below, error_below, strip_sums);
 }
 
 void CudaBackend::update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
                                     const UpdateRule& rule) {
-  if (hopper::can_fuse(queue().card, error) && (tune("T_FUSE", 15) & 4)) {
-    hopper::update_by_product(queue(), target, error, input, rule);
-  } else {
-    TrainingBackend::update_by_product(target, error, input, scratch, rule);
-  }
+  if (hopper::try_update_by_product(queue(), target, error, input, rule)) return;
+  TrainingBackend::update_by_product(target, error, input, scratch, rule);
 }
 
 }  // namespace quell::gpu

@@ -38,7 +38,8 @@ class CudaBackend final : public TrainingBackend {
   void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) override;
 
   void dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) override;
-  void dense_backward(TensorView error, TensorView weights, const SavedOutput& below, TensorView error_below) override;
+  TensorView dense_backward(TensorView error, TensorView weights, const SavedOutput& below, TensorView error_below,
+                            TensorView strip_sums) override;
   void update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
                          const UpdateRule& rule) override;
 

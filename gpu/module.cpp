@@ -5,7 +5,6 @@
 #include "gpu/check.h"
 #include "gpu/cuda_backend.h"
 #include "gpu/kernels/kernels.h"
-#include "gpu/tune.h"
 #include "nnet/device.h"
 
 namespace quell::gpu {
@@ -38,7 +37,7 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<TrainingBackend> open_training_backend(int /*threads*/) const override {
     constexpr int kSideLanes = 4;
-    return std::make_unique<CudaBackend>(card_, tune("T_LANES", kSideLanes));
+    return std::make_unique<CudaBackend>(card_, kSideLanes);
   }
 
  private:

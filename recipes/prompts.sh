@@ -18,13 +18,14 @@ decode_g722() {
   done
 }
 
-# decode_prompts FOLDER: 70 minutes of speech at 16 kHz, by three speakers in three languages.
+# decode_prompts FOLDER: over an hour of speech at 16 kHz, by three speakers in three languages. Tones, silence and
+# prompts too short to score (12 blocks are 0.8 s) are left out.
 decode_prompts() {
   install_packages ffmpeg asterisk-core-sounds-{en,fr,it}-g722
   local speaker
   for speaker in en_US_f_Allison fr_CA_f_June it_IT_m_Carlo; do
     [[ -d $sounds/sounds/$speaker ]] || die "there are no prompts in $sounds/sounds; give --speech and --noise"
-    find "$sounds/sounds/$speaker" -name '*.g722' -size +2 -printf "%p\t$speaker-%P\n"
+    find "$sounds/sounds/$speaker" -name '*.g722' -size +12 -printf "%p\t$speaker-%P\n"
   done | grep -vE '/(silence/|beep|[a-z]*-2tone|tt-monkeys\.|confbridge-(join|leave)\.)' |
     sed -E 's/\.g722$//; s|(\t[^/]*)/|\1-|' | decode_g722 "$1"
 }

@@ -1,9 +1,8 @@
 #include <cudaTypedefs.h>
 
-#include <string>
-
 #include "gpu/hopper/fused_products.h"
-#include "gpu/hopper/product_kernel.cuh"
+#include "gpu/hopper/persistent_kernel.cuh"
+#include "gpu/hopper/tile_kernel.cuh"
 #include "gpu/kernels/epilogues.cuh"
 
 namespace quell::gpu::hopper {
@@ -28,51 +27,107 @@ CUtensorMap map_of(const TensorView& tensor) {
   return map;
 }
 
-ProductPlan plan_for(const Card& card, Transposed kind, int rows, int cols, int depth) {
-  const std::string k = kind == Transposed::nt ? "F" : kind == Transposed::nn ? "B" : "U";
-  const int tiles = divide_up(rows, kTile) * divide_up(cols, kTile);
-  const int steps = divide_up(depth, Box::kSide);
-  const int room = card.multiprocessors * tune(("T_ROOM_" + k).c_str(), 1);
-  int splits = 1;
-  while (splits < tune("T_MAXSPLIT", 8) && 2 * splits * tiles <= room && 2 * splits * 2 <= steps) splits *= 2;
-  int stages = tiles * splits <= card.multiprocessors && steps / splits > 8
-                   ? tune(("T_STAGES_" + k).c_str(), kind == Transposed::nt ? 6 : 3)
-                   : 3;
-  const int paired = splits == 1 && divide_up(cols, kTile) % 2 == 0 && tune(("T_PAIR_" + k).c_str(), 0);
-  return {rows, cols, depth, stages, splits, paired, tune(("T_PRE_" + k).c_str(), 0)};
-}
+template <Transposed Kind>
+class Product {
+ public:
+  Product(const Queue& queue, const TensorView& a, const TensorView& b, const TensorView& c)
+      : queue_(queue), a_(a), b_(b), shape_{c.rows, c.cols, divide_up(product_depth(Kind, a, b, c), Box::kSide)} {}
 
-template <Transposed Kind, class Epilogue>
-void multiply(const Queue& queue, const TensorView& a, const TensorView& b, const TensorView& c,
-              const Epilogue& epilogue) {
-  const ProductPlan plan = plan_for(queue.card, Kind, c.rows, c.cols, product_depth(Kind, a, b, c));
-  const auto kernel = product_kernel<Kind, Epilogue>;
-  QUELL_CHECKED(cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kMostStages * sizeof(Stage));
-  const unsigned blocks = divide_up(plan.rows, kTile) * divide_up(plan.cols, kTile) * plan.splits;
-  launch(queue, kernel,
-         {blocks, kBlockThreads, plan.stages * sizeof(Stage), static_cast<unsigned>(plan.paired ? 2 : plan.splits)},
-         map_of(a), map_of(b), plan, epilogue);
-}
+  bool is_possible() const { return queue_.card.capability == 90 && a_.precision == Precision::bf16; }
+  int steps() const { return shape_.steps; }
+  /// The share of the card's multiprocessors that would get a tile of 128 by 128.
+  double tiles_per_multiprocessor() const {
+    return static_cast<double>(tiles(tile::kCols)) / queue_.card.multiprocessors;
+  }
+
+  template <class Epilogue>
+  void run_in_tiles(const Epilogue& epilogue) const {
+    const auto fits = [&](int splits) {
+      return splits * tiles_per_multiprocessor() <= 1 && 2 * splits <= shape_.steps;
+    };
+    if (fits(4)) return run_in_tiles<4>(epilogue);
+    run_in_tiles<1>(epilogue);
+  }
+
+  template <class Epilogue>
+  void run_persistent(const Epilogue& epilogue, const TensorView& strip_sums = {}) const {
+    // A wide tile reads less for each product, but the work then divides less evenly.
+    if (2 * rounds(256) <= rounds(128) * tune("T_WIDE", 115) / 100) {
+      run_persistent<256>(epilogue, strip_sums);
+    } else {
+      run_persistent<128>(epilogue, strip_sums);
+    }
+  }
+
+ private:
+  int tiles(int cols) const { return divide_up(shape_.rows, kTileRows) * divide_up(shape_.cols, cols); }
+  int tile_pairs(int cols) const { return divide_up(shape_.rows, 2 * kTileRows) * divide_up(shape_.cols, cols); }
+  int rounds(int cols) const { return divide_up(tile_pairs(cols), queue_.card.multiprocessors / 2); }
+
+  template <int Splits, class Epilogue>
+  void run_in_tiles(const Epilogue& epilogue) const {
+    launch(queue_, tile::kernel<Kind, Splits, Epilogue>,
+           {dim3(tiles(tile::kCols) * Splits), tile::kThreads, tile::kSharedBytes, Splits}, map_of(a_), map_of(b_),
+           shape_, epilogue);
+  }
+
+  template <int Cols, class Epilogue>
+  void run_persistent(const Epilogue& epilogue, const TensorView& strip_sums) const {
+    // No more blocks than finish in the same number of rounds: side lanes can use the other multiprocessors.
+    const dim3 blocks(2 * divide_up(tile_pairs(Cols), rounds(Cols)));
+    launch(queue_, persistent::kernel<Kind, Cols, Epilogue>,
+           {blocks, persistent::kThreads, sizeof(persistent::Storage<Kind, Cols>), 2}, map_of(a_), map_of(b_), shape_,
+           epilogue, strip_sums);
+  }
+
+  Queue queue_;
+  TensorView a_, b_;
+  ProductShape shape_;
+};
+
+constexpr double kEnoughToPersist = 0.4;
 
 }  // namespace
 
-void dense(const Queue& queue, TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) {
+bool try_dense(const Queue& queue, TensorView input, const DenseLayer& layer, const Dropout& dropout,
+               TensorView output) {
+  const Product<Transposed::nt> product(queue, input, layer.weights, output);
+  if (!product.is_possible()) return false;
   require_shape(layer.bias, 1, output.cols, "a bias");
-  multiply<Transposed::nt>(queue, input, layer.weights, output,
-                           ActivateEpilogue{output, layer.bias, layer.activation, dropout});
+  const ActivateEpilogue epilogue{output, layer.bias, layer.activation, dropout};
+  const int mode = output.precision == Precision::fp32                      ? tune("T_L", 0)
+                   : product.tiles_per_multiprocessor() >= kEnoughToPersist ? tune("T_F", 2)
+                                                                            : tune("T_SF", 0);
+  if (mode == 0) return false;
+  product.run_persistent(epilogue);
+  return true;
 }
 
-void dense_backward(const Queue& queue, TensorView error, TensorView weights, const SavedOutput& below,
-                    TensorView error_below) {
+std::optional<TensorView> try_dense_backward(const Queue& queue, TensorView error, TensorView weights,
+                                             const SavedOutput& below, TensorView error_below, TensorView strip_sums) {
+  const Product<Transposed::nn> product(queue, error, weights, error_below);
+  if (!product.is_possible()) return std::nullopt;
   require_shape(below.values, error_below.rows, error_below.cols, "a saved output");
-  multiply<Transposed::nn>(queue, error, weights, error_below, BackwardEpilogue<Bf16>{error_below, below});
+  require_shape(strip_sums, divide_up(error_below.rows, persistent::kStripRows), error_below.cols, "a tensor of sums");
+  const BackwardEpilogue<Bf16> epilogue{error_below, below};
+  const int mode = product.tiles_per_multiprocessor() >= kEnoughToPersist
+                       ? (product.steps() < 8 ? tune("T_B4", 2) : tune("T_B", 2))
+                       : tune("T_SB", 1);
+  if (mode == 0) return std::nullopt;
+  if (mode == 1) {
+    product.run_in_tiles(epilogue);
+    return error_below;
+  }
+  product.run_persistent(epilogue, strip_sums);
+  return strip_sums;
 }
 
-void update_by_product(const Queue& queue, const UpdateTarget& target, TensorView error, TensorView input,
-                       const UpdateRule& rule) {
-  with_update_epilogue(target, rule, [&](const auto& epilogue) {
-    multiply<Transposed::tn>(queue, error, input, target.weights, epilogue);
-  });
+bool try_update_by_product(const Queue& queue, const UpdateTarget& target, TensorView error, TensorView input,
+                           const UpdateRule& rule) {
+  const Product<Transposed::tn> product(queue, error, input, target.weights);
+  if (!product.is_possible() || product.steps() > tune("T_U", 64)) return false;
+  with_update_epilogue(target, rule, [&](const auto& epilogue) { product.run_in_tiles(epilogue); });
+  return true;
 }
 
 }  // namespace quell::gpu::hopper

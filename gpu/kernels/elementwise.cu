@@ -37,9 +37,8 @@ struct Apply {
   Epilogue epilogue;
 
   __device__ void operator()(int row, int col) const {
-    const auto constants = epilogue.constants(col);
-    const auto fetched = epilogue.fetch(row, col);
-    epilogue.finish(row, col, load<kWidth>(values, row, col), constants, fetched);
+    run_epilogue<1>(epilogue, epilogue.constants(col), row, 1, row + 1, col,
+                    [&](int) { return load<kWidth>(values, row, col); });
   }
 };
 
@@ -53,31 +52,6 @@ struct Convert {
   TensorView from, to;
 
   __device__ void operator()(int row, int col) const { store(to, row, col, load<kWidth>(from, row, col)); }
-};
-
-struct Gather {
-  static constexpr int kWidth = Dropout::kGroup;
-  WindowSource source;
-  Dropout dropout;
-  TensorView batch;
-
-  __device__ void operator()(int row, int col) const {
-    const Window window = source.current_batch(batch.rows)[row];
-    int part = col / source.layout.bins;
-    int bin = col % source.layout.bins;
-    const float* frame = source.part(window, part);
-    Group<float, kWidth> group;
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i, ++bin) {
-      if (bin == source.layout.bins) {
-        frame = source.part(window, ++part);
-        bin = 0;
-      }
-      group[i] = col + i < batch.cols ? frame[bin] : 0.0F;
-    }
-    if (dropout.is_on()) drop(dropout, *dropout.step, row, col, group);
-    store(batch, row, col, group);
-  }
 };
 
 __global__ void advance_kernel(Schedule schedule, UpdateRule rule, StepRates* rates, int64_t* step) {
@@ -96,10 +70,6 @@ bool has_kernels_for_current_card() {
 }
 
 void convert(const Queue& queue, TensorView from, TensorView to) { for_each_group(queue, to, Convert{from, to}); }
-
-void gather_windows(const Queue& queue, const WindowSource& source, const Dropout& dropout, TensorView batch) {
-  for_each_group(queue, batch, Gather{source, dropout, batch});
-}
 
 void activate(const Queue& queue, TensorView x, TensorView bias, Activation activation, const Dropout& dropout) {
   apply(queue, x, ActivateEpilogue{x, bias, activation, dropout});

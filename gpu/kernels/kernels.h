@@ -11,11 +11,13 @@ bool has_kernels_for_current_card();
 
 // elementwise.cu
 void convert(const Queue& queue, TensorView from, TensorView to);
-void gather_windows(const Queue& queue, const WindowSource& source, const Dropout& dropout, TensorView batch);
 void activate(const Queue& queue, TensorView x, TensorView bias, Activation activation, const Dropout& dropout);
 void activate_backward(const Queue& queue, TensorView error, const SavedOutput& output);
 void update(const Queue& queue, const UpdateTarget& target, TensorView gradient, const UpdateRule& rule);
 void advance(const Queue& queue, const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step);
+
+// gather.cu
+void gather_windows(const Queue& queue, const WindowSource& source, const Dropout& dropout, TensorView batch);
 
 // reductions.cu
 void segment_means(const Queue& queue, const float* values, int cols, const Segment* segments, int64_t count,

@@ -28,6 +28,10 @@ __device__ inline void await_earlier_kernels() {
 
 template <class... Parameters, class... Arguments>
 void launch(const Queue& queue, void (*kernel)(Parameters...), const LaunchShape& shape, Arguments... arguments) {
+  constexpr size_t kSharedWithoutAsking = 48 << 10;
+  if (shape.shared_bytes > kSharedWithoutAsking) {
+    QUELL_CHECKED(cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shape.shared_bytes);
+  }
   // What counts is the architecture that the kernel was compiled for, which may be older than the card.
   cudaFuncAttributes compiled{};
   QUELL_CHECKED(cudaFuncGetAttributes, &compiled, kernel);

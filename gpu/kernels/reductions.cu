@@ -58,13 +58,19 @@ constexpr int kSumGroups = 2;
 /// A block takes a strip of 16 columns from top to bottom: one sector of each bf16 row, and no second pass.
 template <class T>
 __global__ void column_sums_kernel(TensorView x, TensorView sums) {
+  constexpr int kDown = kThreads / kSumGroups;
+  constexpr int kInFlight = 16 / sizeof(T);
   await_earlier_kernels();
   const int col = (blockIdx.x * kSumGroups + threadIdx.x % kSumGroups) * kSumWidth;
   Group<float, kSumWidth> total{};
-#pragma unroll 8
-  for (int row = threadIdx.x / kSumGroups; row < x.rows; row += kThreads / kSumGroups) {
-    const auto group = widened(group_at<T, kSumWidth>(x, row, col));
-    for (int i = 0; i < kSumWidth; ++i) total[i] += group[i];
+  for (int first = threadIdx.x / kSumGroups; first < x.rows; first += kInFlight * kDown) {
+    Group<T, kSumWidth> groups[kInFlight] = {};
+    for (int i = 0; i < kInFlight; ++i) {
+      if (first + i * kDown < x.rows) groups[i] = group_at<T, kSumWidth>(x, first + i * kDown, col);
+    }
+    for (const auto& group : groups) {
+      for (int i = 0; i < kSumWidth; ++i) total[i] += widened(group)[i];
+    }
   }
   for (int i = 0; i < kSumWidth; ++i) total[i] = block_sum(total[i], kSumGroups);
   if (threadIdx.x < kSumGroups) store(sums, 0, col, total);

@@ -17,6 +17,12 @@ struct alignas(sizeof(T) * Width < 16 ? sizeof(T) * Width : 16) Group {
   __device__ const T& operator[](int i) const { return values[i]; }
 };
 
+/// Kept in pairs: the compiler moves an array of bf16 one value at a time.
+template <int Width>
+struct alignas(2 * Width < 16 ? 2 * Width : 16) Group<Bf16, Width> {
+  uint32_t pairs[Width / 2];
+};
+
 /// The group that starts at a column which is a multiple of `Width`.
 template <class T, int Width>
 __device__ Group<T, Width>& group_at(const TensorView& tensor, int row, int col) {
@@ -28,10 +34,24 @@ __device__ Group<float, Width> widened(Group<float, Width> group) {
   return group;
 }
 
+/// Two floats as bf16, the first in the low half.
+__device__ inline uint32_t narrowed(float2 pair) {
+  const __nv_bfloat162 rounded = __float22bfloat162_rn(pair);
+  return reinterpret_cast<const uint32_t&>(rounded);
+}
+
+__device__ inline float2 widened(uint32_t pair) {
+  return {__uint_as_float(pair << 16), __uint_as_float(pair & 0xFFFF0000)};
+}
+
 template <int Width>
 __device__ Group<float, Width> widened(Group<Bf16, Width> group) {
   Group<float, Width> wide;
-  for (int i = 0; i < Width; ++i) wide[i] = __bfloat162float(group[i]);
+  for (int i = 0; i < Width / 2; ++i) {
+    const float2 pair = widened(group.pairs[i]);
+    wide[2 * i] = pair.x;
+    wide[2 * i + 1] = pair.y;
+  }
   return wide;
 }
 
@@ -51,10 +71,9 @@ __device__ void store(const TensorView& tensor, int row, int col, Group<float, W
     group_at<float, Width>(tensor, row, col) = group;
     return;
   }
-  Group<__nv_bfloat162, Width / 2> pairs;
-  for (int i = 0; i < Width / 2; ++i) pairs[i] = __floats2bfloat162_rn(group[2 * i], group[2 * i + 1]);
-  using Bits = Group<uint32_t, Width / 2>;
-  reinterpret_cast<Bits&>(group_at<Bf16, Width>(tensor, row, col)) = reinterpret_cast<const Bits&>(pairs);
+  Group<Bf16, Width> narrow;
+  for (int i = 0; i < Width / 2; ++i) narrow.pairs[i] = narrowed({group[2 * i], group[2 * i + 1]});
+  group_at<Bf16, Width>(tensor, row, col) = narrow;
 }
 
 }  // namespace quell::gpu

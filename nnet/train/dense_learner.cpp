@@ -45,6 +45,7 @@ DenseLearner::DenseLearner(TrainingBackend& backend, const DenseShape& shape, co
     parameters_.emplace_back(backend, initial, DenseShape::bias_name(layer), shape.bias_shape(layer));
     layers_.push_back({weights(layer).operand(), bias(layer).operand(), shape.activation(layer)});
     errors_.emplace_back(backend, batch_size, shape.sizes[layer + 1], precision);
+    strip_sums_.emplace_back(backend, divide_up(batch_size, TrainingBackend::kStripRows), shape.sizes[layer + 1]);
   }
 }
 
@@ -60,18 +61,21 @@ void DenseLearner::forward(Mode mode, float* losses) {
 }
 
 void DenseLearner::backward(GradientSink& sink) {
+  TensorView bias_terms = errors_.back();
   for (int layer = static_cast<int>(layers_.size()) - 1; layer >= 0; --layer) {
     const TensorView error = errors_[layer];
     const TensorView input = activations_.input(layer);
+    const TensorView terms = bias_terms;
+    // The error passes through the weights before the sink may change them, and before side work can delay it.
+    if (layer > 0) {
+      const SavedOutput below{input, layers_[layer - 1].activation, dropouts_[layer]};
+      bias_terms =
+          backend_.dense_backward(error, layers_[layer].weights, below, errors_[layer - 1], strip_sums_[layer - 1]);
+    }
     backend_.aside([&] {
-      backend_.column_sums(error, bias(layer).gradient());
+      backend_.column_sums(terms, bias(layer).gradient());
       sink.take(bias(layer));
     });
-    // The error passes through the weights before the sink may change them.
-    if (layer > 0) {
-      backend_.dense_backward(error, layers_[layer].weights, {input, layers_[layer - 1].activation, dropouts_[layer]},
-                              errors_[layer - 1]);
-    }
     backend_.aside([&] { sink.take_product(weights(layer), error, input); });
   }
 }

@@ -44,6 +44,7 @@ class DenseLearner : public Learner {
   DenseActivations activations_;
   Tensor target_;
   std::vector<Tensor> errors_;  ///< The loss's derivative by each layer's output, before its activation.
+  std::vector<Tensor> strip_sums_;
 };
 
 }  // namespace quell

@@ -59,11 +59,16 @@ class TrainingBackend : public virtual Backend {
   /// `gradient` is fp32.
   virtual void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) = 0;
 
-  /// Takes `error` back through a layer's weights, and through the activation of the layer below.
-  virtual void dense_backward(TensorView error, TensorView weights, const SavedOutput& below, TensorView error_below) {
+  /// Takes `error` back through a layer's weights, and through the activation of the layer below. Returns a tensor with
+  /// the column sums of `error_below`: itself, or `strip_sums` if a fused kernel has filled that on its way.
+  virtual TensorView dense_backward(TensorView error, TensorView weights, const SavedOutput& below,
+                                    TensorView error_below, TensorView /*strip_sums*/) {
     multiply_nn(error, weights, error_below);
     activate_backward(error_below, below);
+    return error_below;
   }
+  /// `strip_sums` has one fp32 row for each strip of this many rows.
+  static constexpr int kStripRows = 16;
 
   /// Updates by the gradient error' * input. `scratch` has the weights' shape; a fused kernel leaves it alone.
   virtual void update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,

@@ -106,7 +106,7 @@ TEST_F(TrainCommand, InfoDescribesTheModelAndItsTraining) {
   ASSERT_EQ(train({"--seed", "5"}).status, 0);
   const auto info = nlohmann::json::parse(run_quell({"info", model, "--json"}).out);
   EXPECT_EQ(info["parameters"], 4 * 129 * 64 + 64 + 64 * 129 + 129);
-  EXPECT_EQ(info["delay_ms"], 112);
+  EXPECT_EQ(info["delay_ms"], 96);
   EXPECT_EQ(info["model"]["hidden"], nlohmann::json::array({64}));
   EXPECT_EQ(info["training"]["seed"], 5);
   EXPECT_THAT(run_quell({"info", model}).out, testing::ContainsRegex("target +mask"));

@@ -12,9 +12,11 @@ constexpr Activation kActivations[] = {Activation::linear, Activation::relu, Act
 struct LayerSize {
   int rows, inputs, outputs;
 };
-// Between them: lone values, ragged tiles, and sums that are split among few or many blocks.
-constexpr LayerSize kLayers[] = {{1, 1, 1},      {1, 2049, 129},   {129, 257, 2049},
-                                 {2049, 129, 1}, {257, 2049, 257}, {128, 512, 256}};
+// Between them: lone values, ragged tiles, sums that several blocks share, and blocks that take several tiles.
+constexpr LayerSize kLayers[] = {{1, 1, 1},         {1, 2049, 129},    {129, 257, 2049},
+                                 {2049, 129, 1},    {257, 2049, 257},  {128, 512, 256},
+                                 {1025, 130, 2500}, {2177, 770, 1100}, {2817, 770, 2049}};
+constexpr int kSmallLayers = 6;
 
 /// A parameter and its optimiser's moments, all away from zero.
 struct Updated {
@@ -60,7 +62,7 @@ class Backward : public DeviceTest {
 QUELL_TEST_EVERYWHERE(Backward);
 
 TEST_P(Backward, TheThreeProductsMatchFloat64) {
-  for (const auto& [rows, inputs, outputs] : kLayers) {
+  for (const auto& [rows, inputs, outputs] : std::span(kLayers).first(kSmallLayers)) {
     const Tensor input = random(rows, inputs, 1);
     const Tensor weights = random(outputs, inputs, 2);
     const Tensor error = random(rows, outputs, 3);
@@ -171,9 +173,14 @@ TEST_P(Fused, LayersMatchThePrimitivesBothWays) {
     const Tensor weights_above = random(inputs, outputs, 4);
     const Tensor fused_error = poisoned(rows, outputs);
     const Tensor plain_error = poisoned(rows, outputs);
-    backend().dense_backward(input, weights_above, {plain, activation, drop}, fused_error);
-    backend().TrainingBackend::dense_backward(input, weights_above, {plain, activation, drop}, plain_error);
+    const Tensor strips =
+        poisoned_tensor(backend(), divide_up(rows, TrainingBackend::kStripRows), outputs, Precision::fp32);
+    const Tensor sums(backend(), 1, outputs);
+    backend().column_sums(
+        backend().dense_backward(input, weights_above, {plain, activation, drop}, fused_error, strips), sums);
+    backend().TrainingBackend::dense_backward(input, weights_above, {plain, activation, drop}, plain_error, strips);
     EXPECT_TRUE(matches(backend(), fused_error, exact(plain_error), 2 * tolerance()));
+    EXPECT_TRUE(matches(backend(), sums, exact(plain_error).colwise().sum(), 4 * tolerance()));
   }
 }
 
