@@ -7,7 +7,10 @@
 namespace quell {
 
 std::unique_ptr<Command> make_bench_command();
+std::unique_ptr<Command> make_bptrain_command();
 std::unique_ptr<Command> make_enhance_command();
+std::unique_ptr<Command> make_export_command();
+std::unique_ptr<Command> make_import_command();
 std::unique_ptr<Command> make_info_command();
 std::unique_ptr<Command> make_mix_command();
 std::unique_ptr<Command> make_features_command();

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,13 @@ int main(int argc, char** argv) {
       {"score", "Measure enhanced speech against clean references", make_score_command},
       {"mix", "Mix speech with noise into noisy and clean pairs", make_mix_command},
       {"features", "Turn recordings into spectra, and convert feature files", make_features_command},
+      {"bptrain", "Train for one epoch as BPtrain does", make_bptrain_command},
+      {"import", "Make a model of BPtrain's weights", make_import_command},
+      {"export", "Write a model in another program's format", make_export_command},
       {"info", "Describe a model, or this machine", make_info_command},
       {"bench", "Measure the speed of training", make_bench_command},
   };
-  return static_cast<int>(run_program(subcommands, std::vector<std::string>(argv + 1, argv + argc)));
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (std::filesystem::path(argv[0]).filename() == "BPtrain") arguments.insert(arguments.begin(), "bptrain");
+  return static_cast<int>(run_program(subcommands, arguments));
 }

@@ -104,6 +104,26 @@ void parse_command_line(std::span<const std::string> arguments, Settings& settin
   store_positionals(positionals, settings);
 }
 
+void declare_assignments(Settings& settings) {
+  const auto assign = [&settings](std::string_view word) {
+    const size_t sign = word.find('=');
+    if (sign == std::string_view::npos) throw UsageError("'{}' is not of the form key=value", word);
+    const std::string_view key = word.substr(0, sign);
+    Setting* setting = settings.find(key);
+    if (setting == nullptr || setting->is_positional)
+      throw UsageError("unknown key '{}'{}", key, suggestion(key, "", settings));
+    setting->origin = Setting::Origin::command_line;
+    setting->parse(word.substr(sign + 1));
+  };
+  settings.add({.name = "assignments",
+                .value_name = "KEY=VALUE",
+                .help = "any of the options below, without its dashes",
+                .kind = Setting::Kind::texts,
+                .parse = assign,
+                .print = [] { return std::string(); },
+                .is_positional = true});
+}
+
 void parse_config(const std::filesystem::path& path, Settings& settings) {
   std::map<std::string, int> first_lines;
   for (const auto& [key, value, line] : read_ini_file(path)) {

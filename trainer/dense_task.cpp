@@ -27,12 +27,13 @@ DenseCoding coding_for(const std::vector<FramePair>& pairs, DenseTarget target, 
 }
 
 /// One thread uploads while the others code. Each pair is freed as it goes, so the corpus is never held twice.
-FrameCorpus move_to_device(Backend& backend, std::vector<FramePair>& pairs, const DenseConfig& config,
-                           const DenseCoding& coding, ThreadPool& pool) {
+std::shared_ptr<const FrameCorpus> move_to_device(Backend& backend, std::vector<FramePair>& pairs,
+                                                  const DenseConfig& config, const DenseCoding& coding,
+                                                  ThreadPool& pool) {
   std::vector<int64_t> lengths(pairs.size());
   std::ranges::transform(pairs, lengths.begin(), [](const FramePair& pair) { return pair.noisy.rows(); });
   const int bins = pairs.front().noisy.cols();
-  FrameCorpus corpus(backend, config.layout(bins), bins, lengths);
+  const auto corpus = std::make_shared<FrameCorpus>(backend, config.layout(bins), bins, lengths);
   std::mutex uploading;
   pool.for_each(std::ssize(pairs), [&](int64_t index) {
     Matrix inputs = std::move(pairs[index].noisy);
@@ -40,31 +41,18 @@ FrameCorpus move_to_device(Backend& backend, std::vector<FramePair>& pairs, cons
     for (int64_t row = 0; row < inputs.rows(); ++row) coding.to_target(inputs.row(row), targets.row(row));
     coding.input.apply(inputs);
     const std::lock_guard lock(uploading);
-    corpus.upload(backend, static_cast<int>(index), inputs, targets);
+    corpus->upload(backend, static_cast<int>(index), inputs, targets);
   });
-  corpus.estimate_noise(backend, config.noise_frames);
+  corpus->estimate_noise(backend, config.noise_frames);
   return corpus;
 }
 
-std::unique_ptr<Dataset> make_shuffled_dataset(TrainingBackend& backend, FrameCorpus corpus,
-                                               const TrainConfig& config) {
-  std::vector<Window> windows = corpus.all_windows();
-  // The windows that do not fill a last batch are left out; they are others in each epoch.
-  const int64_t steps = std::max<int64_t>(std::ssize(windows) / config.batch, 1);
-  return std::make_unique<FrameDataset>(backend, std::move(corpus), config.batch, steps,
-                                        shuffled_order(std::move(windows), config.seed));
-}
-
-std::unique_ptr<Validator> make_validator(TrainingBackend& backend, FrameCorpus corpus,
+std::unique_ptr<Validator> make_validator(TrainingBackend& backend, const std::shared_ptr<const FrameCorpus>& corpus,
                                           const std::vector<FramePair>& pairs, int batch_size) {
   std::vector<std::string> names(pairs.size());
   std::ranges::transform(pairs, names.begin(), &FramePair::name);
-  std::vector<Segment> files = corpus.utterances();
-  std::vector<Window> windows = corpus.all_windows();
-  const int64_t steps = divide_up(std::ssize(windows), batch_size);
-  auto dataset = std::make_unique<FrameDataset>(backend, std::move(corpus), batch_size, steps,
-                                                [windows = std::move(windows)](int64_t) { return windows; });
-  return std::make_unique<Validator>(backend, std::move(dataset), batch_size, std::move(files), std::move(names));
+  return std::make_unique<Validator>(backend, dataset_in_order(backend, corpus, batch_size, corpus->all_windows()),
+                                     batch_size, corpus->utterances(), std::move(names));
 }
 
 }  // namespace
@@ -80,7 +68,8 @@ Task make_dense_task(TrainingBackend& backend, const TrainConfig& config, std::v
 
   const DenseCoding coding = coding_for(training, dense.target, pool);
   coding.store(task.fixed_weights);
-  task.dataset = make_shuffled_dataset(backend, move_to_device(backend, training, dense, coding, pool), config);
+  task.dataset =
+      shuffled_dataset(backend, move_to_device(backend, training, dense, coding, pool), config.batch, config.seed);
   if (!validation.empty()) {
     task.validator =
         make_validator(backend, move_to_device(backend, validation, dense, coding, pool), validation, config.batch);

@@ -1,5 +1,6 @@
 #include "trainer/frame_dataset.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace quell {
@@ -12,8 +13,8 @@ WindowOrder shuffled_order(std::vector<Window> windows, uint64_t seed) {
   };
 }
 
-FrameDataset::FrameDataset(TrainingBackend& backend, FrameCorpus corpus, int batch_size, int64_t steps_per_epoch,
-                           WindowOrder order)
+FrameDataset::FrameDataset(TrainingBackend& backend, std::shared_ptr<const FrameCorpus> corpus, int batch_size,
+                           int64_t steps_per_epoch, WindowOrder order)
     : backend_(backend),
       corpus_(std::move(corpus)),
       steps_per_epoch_(steps_per_epoch),
@@ -35,6 +36,20 @@ std::vector<Window> FrameDataset::windows_of(int64_t epoch) const {
   windows.resize(windows_.size());
   for (size_t i = given; i < windows.size(); ++i) windows[i] = windows[i - given];
   return windows;
+}
+
+std::unique_ptr<Dataset> dataset_in_order(TrainingBackend& backend, std::shared_ptr<const FrameCorpus> corpus,
+                                          int batch_size, std::vector<Window> windows) {
+  const int64_t steps = divide_up(std::ssize(windows), batch_size);
+  return std::make_unique<FrameDataset>(backend, std::move(corpus), batch_size, steps,
+                                        [windows = std::move(windows)](int64_t) { return windows; });
+}
+
+std::unique_ptr<Dataset> shuffled_dataset(TrainingBackend& backend, const std::shared_ptr<const FrameCorpus>& corpus,
+                                          int batch_size, uint64_t seed) {
+  std::vector<Window> windows = corpus->all_windows();
+  const int64_t steps = std::max<int64_t>(std::ssize(windows) / batch_size, 1);
+  return std::make_unique<FrameDataset>(backend, corpus, batch_size, steps, shuffled_order(std::move(windows), seed));
 }
 
 }  // namespace quell

@@ -142,14 +142,14 @@ using Datasets = DeviceTest;
 QUELL_TEST_IN_FP32(Datasets);
 
 TEST_P(Datasets, AnEpochShowsEveryFrameOnceInANewOrderAcrossUtterances) {
-  FrameCorpus corpus(backend(), {.bins = 1}, 1, std::vector<int64_t>(4, 25));
+  const auto corpus = std::make_shared<FrameCorpus>(backend(), WindowLayout{.bins = 1}, 1, std::vector<int64_t>(4, 25));
   for (int utterance = 0; utterance < 4; ++utterance) {
     Matrix numbers(25, 1);
     for (int frame = 0; frame < 25; ++frame) numbers(frame, 0) = static_cast<float>(25 * utterance + frame);
-    corpus.upload(backend(), utterance, numbers, numbers);
+    corpus->upload(backend(), utterance, numbers, numbers);
   }
-  const WindowOrder order = shuffled_order(corpus.all_windows(), 1);
-  FrameDataset dataset(backend(), std::move(corpus), 20, 5, order);
+  const WindowOrder order = shuffled_order(corpus->all_windows(), 1);
+  FrameDataset dataset(backend(), corpus, 20, 5, order);
   const Tensor input(backend(), 20, 1);
   const Tensor target(backend(), 20, 1);
   const Buffer<int64_t> counter(backend(), 1);

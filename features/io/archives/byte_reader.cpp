@@ -14,7 +14,12 @@ ByteReader::ByteReader(const std::filesystem::path& path) : path_(path) {
   size_ = static_cast<int64_t>(std::filesystem::file_size(path, error));
   if (error == std::errc::not_supported) throw FileError(path, "is a pipe or a device, and features need a file");
   if (error) throw FileError(path, "cannot be read: {}", error.message());
-  stream_ = std::make_unique<std::ifstream>(path, std::ios::binary);
+  constexpr int64_t kReadAheadBytes = 128 << 10;
+  read_ahead_.resize(std::min(size_ + 1, kReadAheadBytes));
+  auto file = std::make_unique<std::ifstream>();
+  file->rdbuf()->pubsetbuf(read_ahead_.data(), std::ssize(read_ahead_));
+  file->open(path, std::ios::binary);
+  stream_ = std::move(file);
   if (!*stream_) throw FileError(path, "cannot be read: {}", last_system_error());
 }
 

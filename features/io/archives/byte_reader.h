@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.h"
 #include "base/matrix.h"
@@ -76,6 +77,7 @@ class ByteReader {
 
  private:
   std::filesystem::path path_;
+  std::vector<char> read_ahead_;  // Before the stream, which uses it.
   std::unique_ptr<std::istream> stream_;
   int64_t size_ = 0, position_ = 0;
   std::string place_ = "header";

@@ -1,5 +1,6 @@
 #include "features/io/archives/pfile.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/text.h"
@@ -30,6 +31,30 @@ class PfileReader : public FeatureReader {
     read_index();
   }
 
+  PfileReader(const PfileIndex& index, int64_t sentence) : PfileReader(ByteReader(index.path)) {
+    index_ = &index;
+    sentence_ = sentence;
+    row_ = index.starts[sentence];
+    seek_row(row_);
+    read_index();
+  }
+
+  /// Uses the reader up.
+  PfileIndex make_index() {
+    PfileIndex index{input_.path(), features_};
+    if (!has_table_) {
+      index.starts = {0};
+      while (next()) index.starts.push_back(row_);
+      return index;
+    }
+    input_.set_place("table of sentences");
+    seek_row(rows_);
+    while (input_.remaining() > 0) index.starts.push_back(input_.number<int32_t>(kOrder));
+    if (index.starts.front() != 0 || index.starts.back() != rows_ || !std::ranges::is_sorted(index.starts))
+      input_.fail("its rows do not rise from 0 to {}", rows_);
+    return index;
+  }
+
   std::optional<Utterance> next() override {
     if (sentence_ == sentences_) {
       if (row_ < rows_) input_.fail("the header promises {} sentences, but more follow from row {}", sentences_, row_);
@@ -42,6 +67,9 @@ class PfileReader : public FeatureReader {
     if (row_ < rows_ &&
         (row_sentence_ < sentence_ || row_frame_ != 0 || (!has_table_ && row_sentence_ > sentence_ + 1)))
       fail_out_of_order();
+    if (index_ != nullptr && utterance.frames.rows() != index_->length(sentence_))
+      input_.fail("it has {} frames, but the table of sentences says {}", utterance.frames.rows(),
+                  index_->length(sentence_));
     input_.require_finite(utterance.frames);
     ++sentence_;
     return utterance;
@@ -69,6 +97,8 @@ class PfileReader : public FeatureReader {
         input_.remaining() < row_bytes + table_bytes ? "it is cut off, or the header is wrong" : "the header is wrong");
   }
 
+  void seek_row(int64_t row) { input_.seek(kHeaderBytes + row * (kIndexColumns + features_ + labels_) * kWordBytes); }
+
   void read_index() {
     if (row_ == rows_) return;
     row_sentence_ = input_.number<int32_t>(kOrder);
@@ -93,6 +123,7 @@ class PfileReader : public FeatureReader {
   }
 
   ByteReader input_;
+  const PfileIndex* index_ = nullptr;
   int64_t sentences_ = 0, rows_ = 0;
   int features_ = 0, labels_ = 0;
   bool has_table_ = false;  // Only the table of start rows can vouch for a sentence without frames.
@@ -165,6 +196,12 @@ class PfileWriter : public FeatureWriter {
 std::unique_ptr<FeatureReader> open_pfile(ByteReader input) { return std::make_unique<PfileReader>(std::move(input)); }
 
 bool looks_like_pfile(ByteReader& input) { return input.skip_mark(kMagic); }
+
+std::unique_ptr<FeatureReader> PfileIndex::open_at(int64_t sentence) const {
+  return std::make_unique<PfileReader>(*this, sentence);
+}
+
+PfileIndex index_pfile(const std::filesystem::path& path) { return PfileReader(ByteReader(path)).make_index(); }
 
 std::unique_ptr<FeatureWriter> create_pfile(const std::filesystem::path& path, const Framing& /*framing*/) {
   return std::make_unique<PfileWriter>(path);

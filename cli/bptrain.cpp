@@ -1,0 +1,72 @@
+#include "base/error.h"
+#include "base/stopwatch.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "features/io/output_file.h"
+#include "trainer/bptrain/epoch.h"
+#include "trainer/devices.h"
+
+namespace quell {
+namespace {
+
+/// Scripts read the last two lines, which are BPtrain's to the letter.
+std::string log_text(const Settings& settings, const BptrainEpoch& epoch, double seconds) {
+  std::string text = "parameters input:\n";
+  for (const Setting& setting : settings.all()) {
+    if (!setting.is_positional) text += fmt::format("{:<24}{}\n", setting.name + ":", setting.print());
+  }
+  text += fmt::format("Trained on {} samples, and cross-validated on {}.\n", epoch.training_samples, epoch.cv_samples);
+  return text + fmt::format("CV over. squared error: {:f}\nTotal cost time: {:.1f} s.\n", epoch.cv_error, seconds);
+}
+
+class BptrainCommand : public Command {
+ public:
+  void declare(Settings& settings) override {
+    declare_assignments(settings);
+    device_.declare(settings);
+    settings.add_choice("precision", precision_, {{"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
+                        "of the products; weights are always kept in fp32");
+    arguments_.declare(settings);
+  }
+
+  std::string_view details() const override {
+    return "Takes the arguments of Xu et al.'s BPtrain, and so does a link to quell that is named BPtrain.\n\n"
+           "  quell bptrain fea_file=noisy.pfile targ_file=clean.pfile norm_file=noisy.norm \\\n"
+           "    train_sent_range=0-899 cv_sent_range=900-999 layersizes=1548,2048,2048,2048,129 \\\n"
+           "    fea_dim=129 fea_context=11 targ_offset=5 bunchsize=128 lrate=1 momentum=0.5 \\\n"
+           "    outwts_file=mlp.1.wts log_file=mlp.1.log";
+  }
+
+  ExitStatus run(const Context& context) override {
+    const Stopwatch watch;
+    arguments_.validate();
+    // Opened first, so that a wrong path does not cost the whole epoch.
+    OutputFile weights(arguments_.outwts_file);
+    OutputFile log(arguments_.log_file);
+    const auto device = device_.open(context.reporter);
+    if (!device->supports(precision_)) {
+      context.reporter.warn(fmt::format("{} has no bf16, so training is in fp32", device->name()));
+      precision_ = Precision::fp32;
+    }
+
+    const BptrainEpoch epoch = run_bptrain_epoch(arguments_, *device, precision_, context.threads, context.reporter);
+    weights.append(encode_wts(epoch.network));
+    weights.commit();
+    log.append(log_text(context.settings, epoch, watch.seconds()));
+    log.commit();
+    context.reporter.note(
+        fmt::format("Wrote {}; its cross-validation error is {:f}", weights.path().string(), epoch.cv_error));
+    return ExitStatus::success;
+  }
+
+ private:
+  BptrainArguments arguments_;
+  DeviceChoice device_;
+  Precision precision_ = Precision::fp32;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_bptrain_command() { return std::make_unique<BptrainCommand>(); }
+
+}  // namespace quell

@@ -1,0 +1,42 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "enhance/model_file.h"
+#include "features/io/output_file.h"
+#include "trainer/bptrain/conversion.h"
+
+namespace quell {
+namespace {
+
+class ImportCommand : public Command {
+ public:
+  void declare(Settings& settings) override {
+    settings.add("in", in_, "IN.wts", "weights from BPtrain or quell bptrain").positional().required();
+    settings.add("out", out_, "OUT", "the model file to write").positional().required();
+    options_.declare(settings);
+  }
+
+  std::string_view details() const override {
+    return "  quell import mlp.50.wts model.safetensors --rate 8000 --dropout 0.1,0.2 \\\n"
+           "    --norm noisy.norm --target-norm clean.norm";
+  }
+
+  ExitStatus run(const Context& context) override {
+    const Model model = import_wts(in_, options_, context.reporter);
+    write_file(out_, encode_model(model));
+    const DenseConfig& dense = model.config.dense;
+    context.reporter.note(fmt::format("Wrote {}: {} frames of context, {} a noise estimate", out_.string(),
+                                      dense.context, dense.noise_frames > 0 ? "with" : "without"));
+    return ExitStatus::success;
+  }
+
+ private:
+  std::filesystem::path in_, out_;
+  ImportOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_import_command() { return std::make_unique<ImportCommand>(); }
+
+}  // namespace quell
