@@ -9,6 +9,7 @@
 #include "cli/enhance_file.h"
 #include "cli/spectra_file.h"
 #include "enhance/model_file.h"
+#include "features/bin_formulas.h"
 #include "features/io/sources.h"
 #include "trainer/devices.h"
 
@@ -42,6 +43,7 @@ class EnhanceCommand : public Command {
     const Model model = load_model(model_).model;
     is_folder_ = fs::is_directory(in_);
     const std::vector<Job> jobs = plan_jobs(context.reporter);
+    model_bins_ = model.config.framing().bins();
     if (!spectra_path_.empty()) spectra_.emplace(spectra_path_, model.config.framing());
 
     const auto device = device_.open(context.reporter);
@@ -110,10 +112,12 @@ class EnhanceCommand : public Command {
       enhance_file(job.in, job.out, denoiser, backend, reporter);
       return;
     }
-    Matrix frames(0, denoiser.framing().bins());
+    Matrix frames(0, model_bins_);
     enhance_file(job.in, job.out, denoiser, backend, reporter, [&](std::span<const float> frame) {
       frames.resize_rows(frames.rows() + 1);
-      std::ranges::copy(frame, frames.row(frames.rows() - 1).begin());
+      // A band model's frames have more or fewer bins at other rates.
+      const auto row = frames.row(frames.rows() - 1);
+      std::fill(std::copy_n(frame.begin(), std::min(frame.size(), row.size()), row.begin()), row.end(), log_power(0));
     });
     spectra_->add(index, {job.name, std::move(frames)});
   }
@@ -122,6 +126,7 @@ class EnhanceCommand : public Command {
   bool overwrite_ = false;
   DeviceChoice device_;
   bool is_folder_ = false;
+  int model_bins_ = 0;
   std::optional<SpectraFile> spectra_;
 };
 

@@ -14,9 +14,10 @@ void enhance_file(const std::filesystem::path& in, const std::filesystem::path& 
   AudioReader reader(in, reporter);
   const AudioFormat& format = reader.format();
   AudioWriter writer(out, format, reporter);
-  Resampler to_model(format.rate, denoiser.framing().rate, format.channels);
-  Enhancer enhancer(denoiser, backend, format.channels, listener);
-  Resampler from_model(denoiser.framing().rate, format.rate, format.channels);
+  const int model_rate = denoiser.framing(format.rate).rate;
+  Resampler to_model(format.rate, model_rate, format.channels);
+  Enhancer enhancer(denoiser, backend, model_rate, format.channels, listener);
+  Resampler from_model(model_rate, format.rate, format.channels);
 
   std::vector<float> block(kBlockSeconds * format.rate * format.channels);
   std::vector<float> noisy;

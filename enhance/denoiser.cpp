@@ -1,12 +1,14 @@
 #include "enhance/denoiser.h"
 
+#include "enhance/band_denoiser.h"
 #include "enhance/dense_denoiser.h"
 #include "features/bin_formulas.h"
 
 namespace quell {
 
 std::unique_ptr<Denoiser> make_denoiser(Backend& backend, const Model& model) {
-  return make_dense_denoiser(backend, model);
+  return model.config.network == NetworkKind::band ? make_band_denoiser(backend, model)
+                                                   : make_dense_denoiser(backend, model);
 }
 
 void mean_log_power(std::span<const Complex> channels, std::span<float> result) {

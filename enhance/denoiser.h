@@ -26,9 +26,10 @@ class Denoiser {
  public:
   virtual ~Denoiser() = default;
 
-  virtual Framing framing() const = 0;
+  /// For audio at `rate`. If the framing has another rate, the audio must be resampled to that.
+  virtual Framing framing(int rate) const = 0;
   /// `backend` is the calling thread's, on the denoiser's device.
-  virtual std::unique_ptr<GainEstimator> start_stream(Backend& backend, int channels) const = 0;
+  virtual std::unique_ptr<GainEstimator> start_stream(Backend& backend, int rate, int channels) const = 0;
 };
 
 std::unique_ptr<Denoiser> make_denoiser(Backend& backend, const Model& model);

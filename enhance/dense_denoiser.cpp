@@ -17,8 +17,8 @@ struct DenseDenoiser final : Denoiser {
         coding(DenseCoding::load(model.weights, config.dense.target, layout.bins)),
         network(backend, shape, model.weights) {}
 
-  Framing framing() const override { return config.framing(); }
-  std::unique_ptr<GainEstimator> start_stream(Backend& backend, int channels) const override;
+  Framing framing(int /*rate*/) const override { return config.framing(); }
+  std::unique_ptr<GainEstimator> start_stream(Backend& backend, int rate, int channels) const override;
 
   ModelConfig config;
   WindowLayout layout;
@@ -109,7 +109,7 @@ class DenseEstimator final : public GainEstimator {
   DenseActivations activations_;
 };
 
-std::unique_ptr<GainEstimator> DenseDenoiser::start_stream(Backend& backend, int channels) const {
+std::unique_ptr<GainEstimator> DenseDenoiser::start_stream(Backend& backend, int /*rate*/, int channels) const {
   return std::make_unique<DenseEstimator>(*this, backend, channels);
 }
 

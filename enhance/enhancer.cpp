@@ -5,11 +5,11 @@
 
 namespace quell {
 
-Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int channels, SpectrumListener listener)
-    : framing_(denoiser.framing()),
+Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, SpectrumListener listener)
+    : framing_(denoiser.framing(rate)),
       channels_(channels),
       listener_(std::move(listener)),
-      estimator_(denoiser.start_stream(backend, channels)),
+      estimator_(denoiser.start_stream(backend, rate, channels)),
       hop_in_(channels, framing_.hop),
       hop_out_(channels, framing_.hop),
       log_powers_(framing_.bins()),

@@ -10,14 +10,14 @@
 
 namespace quell {
 
-/// Enhances one stream of interleaved samples at the denoiser's rate, in memory that does not grow with its length.
-/// The output lines up with the input sample for sample, and does not depend on the sizes of the blocks.
+/// Enhances one stream of interleaved samples at a rate that the denoiser takes, in memory that does not grow with its
+/// length. The output lines up with the input sample for sample, and does not depend on the sizes of the blocks.
 class Enhancer {
  public:
   /// Is shown the enhanced log power spectrum of each frame.
   using SpectrumListener = std::function<void(std::span<const float>)>;
 
-  Enhancer(const Denoiser& denoiser, Backend& backend, int channels, SpectrumListener listener = {});
+  Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, SpectrumListener listener = {});
 
   /// Appends to `output` the samples that `input` completes.
   void process(std::span<const float> input, std::vector<float>& output);

@@ -51,7 +51,7 @@ std::string encode_model(const Model& model, const Settings& training) {
   model.validate();
   ModelConfig config = model.config;
   Settings settings;
-  config.declare(settings);
+  config.declare(settings, config.network);
   const std::string configuration =
       nlohmann::json{{"model", to_json(settings)}, {"training", to_json(training)}}.dump();
   return encode_safetensors(model.weights, {{"format", kFormatName},

@@ -1,5 +1,5 @@
 add_library(quell_cuda_options INTERFACE)
-target_link_libraries(quell_cuda_options INTERFACE quell_nnet CUDA::cudart_static)
+target_link_libraries(quell_cuda_options INTERFACE quell_train CUDA::cudart_static)
 target_compile_options(quell_cuda_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math;-DQUELL_HOST_DEVICE=__host__ __device__>")
 
@@ -13,5 +13,5 @@ target_link_libraries(quell_hopper PRIVATE quell_cuda_options)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp kernels/*.cu)
 add_library(quell_cuda MODULE ${sources})
 target_link_libraries(quell_cuda PRIVATE quell_cuda_options quell_hopper CUDA::cublasLt)
-target_link_options(quell_cuda PRIVATE LINKER:--no-undefined)
+target_link_options(quell_cuda PRIVATE LINKER:--no-undefined,--as-needed)
 add_dependencies(quell quell_cuda)

@@ -36,6 +36,21 @@ class CudaBackend final : public TrainingBackend {
   void add_mean(std::span<const float> values, double* total) override;
   void advance(const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step) override;
   void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) override;
+  void clip_norm(TensorView gradients, float limit) override;
+
+  void frame_powers(TensorView spectra, float* powers) override;
+  void band_features(const BandFeatures& job) override;
+  void add_rows(TensorView addend, TensorView y) override;
+  void rms_norm(TensorView x, TensorView gain, TensorView y) override;
+  void apply_taps(TensorView hidden, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
+                  TensorView result) override;
+  void gate(TensorView hidden, TensorView mix, TensorView gated) override;
+  void band_sums(TensorView x, TensorView sums) override;
+  void rms_norm_backward(const HalfErrors& errors, TensorView gain, TensorView gain_gradient) override;
+  void taps_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape,
+                     TensorView taps_gradient) override;
+  void gate_backward(const HalfErrors& errors, TensorView mix, TensorView mix_gradient) override;
+  void spectrum_loss(const SpectrumLoss& loss) override;
 
   void dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) override;
   TensorView dense_backward(TensorView error, TensorView weights, const SavedOutput& below, TensorView error_below,

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "nnet/activation.h"
+#include "nnet/band/features.h"
 #include "nnet/dropout.h"
 #include "nnet/tensor_view.h"
 #include "nnet/window.h"
@@ -49,10 +50,35 @@ class Backend {
   /// x = dropout(activation(x + bias))
   virtual void activate(TensorView x, TensorView bias, Activation activation, const Dropout& dropout) = 0;
 
+  // The band network's primitives. Apart from spectra, their tensors hold whole frames of bands.
+
+  /// The mean power of the bins of each spectrum.
+  virtual void frame_powers(TensorView spectra, float* powers) = 0;
+  virtual void band_features(const BandFeatures& job) = 0;
+  /// y += addend, whose rows repeat if they are fewer.
+  virtual void add_rows(TensorView addend, TensorView y) = 0;
+  virtual void rms_norm(TensorView x, TensorView gain, TensorView y) = 0;
+  /// The half's filters along time, with their bias and ReLU. Also brings the history up to date.
+  virtual void apply_taps(TensorView hidden, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
+                          TensorView result) = 0;
+  /// gated = a * (1 + mix * silu(b)), where `hidden` holds a and b side by side.
+  virtual void gate(TensorView hidden, TensorView mix, TensorView gated) = 0;
+
   virtual void dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) {
     multiply_nt(input, layer.weights, output);
     activate(output, layer.bias, layer.activation, dropout);
   }
+
+  /// `y` is not `x`.
+  virtual void time_half(TensorView x, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
+                         const HalfScratch& scratch, TensorView y);
+  virtual void band_half(TensorView x, const BandHalf& half, const HalfScratch& scratch, TensorView y);
+
+ protected:
+  // A half up to the input of its last layer, which these leave in `scratch.wide` and in `scratch.narrow`.
+  void time_inside(TensorView x, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
+                   const HalfScratch& scratch);
+  void band_inside(TensorView x, const BandHalf& half, const HalfScratch& scratch);
 };
 
 }  // namespace quell

@@ -4,12 +4,13 @@
 
 #include "base/settings.h"
 #include "features/framing.h"
+#include "nnet/band/band_config.h"
 #include "nnet/dense_config.h"
 #include "nnet/weights.h"
 
 namespace quell {
 
-enum class NetworkKind { dense };
+enum class NetworkKind { dense, band };
 
 /// The settings that a model needs in order to run.
 struct ModelConfig {
@@ -19,8 +20,10 @@ struct ModelConfig {
   std::optional<int> hop;
   WindowShape window = WindowShape::hamming;
   DenseConfig dense;
+  BandConfig band;
 
-  void declare(Settings& settings);
+  /// With `only`, the keys of the other network are left out.
+  void declare(Settings& settings, std::optional<NetworkKind> only = {});
   /// Fills in the defaults that depend on other settings, and throws a UsageError if some contradict each other.
   /// Everything below needs this first.
   void resolve();

@@ -5,8 +5,7 @@
 namespace quell {
 
 Tensor::Tensor(Backend& backend, int rows, int cols, Precision precision) {
-  // Long rows start on a cache line in either precision; short ones would waste too much on that.
-  const int stride = round_up(cols, cols > 64 ? 64 : 16);
+  const int stride = stride_for(cols);
   memory_ = backend.allocate(static_cast<size_t>(round_up(rows, 8)) * stride * size_of(precision));
   view_ = {memory_.get(), precision, rows, cols, stride};
 }

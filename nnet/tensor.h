@@ -12,6 +12,9 @@ class Tensor {
   Tensor(Backend& backend, int rows, int cols, Precision precision = Precision::fp32);
   Tensor(Backend& backend, const Matrix& values, Precision precision = Precision::fp32);
 
+  /// Long rows start on a cache line in either precision; short ones would waste too much on that.
+  static int stride_for(int cols) { return round_up(cols, cols > 64 ? 64 : 16); }
+
   const TensorView& view() const { return view_; }
   operator TensorView() const { return view_; }
 

@@ -25,6 +25,12 @@ struct TensorView {
   QUELL_HOST_DEVICE float* floats(int row = 0) const { return static_cast<float*>(data) + int64_t{row} * stride; }
 
   TensorView first_rows(int count) const { return {data, precision, count, cols, stride}; }
+  /// Without data if this has none.
+  TensorView rows_from(int first) const {
+    if (data == nullptr) return {};
+    return {static_cast<char*>(data) + int64_t{first} * stride * size_of(precision), precision, rows - first, cols,
+            stride};
+  }
 };
 
 /// Throws, giving both shapes, unless `tensor` is `rows` by `cols`. `what` is its role in the operation.

@@ -63,10 +63,11 @@ Task make_dense_task(TrainingBackend& backend, const TrainConfig& config, std::v
   const DenseShape shape = dense.shape(config.model.framing().bins());
   Task task{.step = Buffer<int64_t>(backend, 1)};
   task.learner = std::make_unique<DenseLearner>(
-      backend, shape, initial_dense_weights(shape, config.seed), config.batch, config.precision.value(),
-      config.dropout.for_layers(shape.layers(), config.seed, task.step.data()));
+      backend, shape, config.initial ? *config.initial : initial_dense_weights(shape, config.seed), config.batch,
+      config.precision.value(), config.dropout.for_layers(shape.layers(), config.seed, task.step.data()));
 
-  const DenseCoding coding = coding_for(training, dense.target, pool);
+  const DenseCoding coding = config.initial ? DenseCoding::load(*config.initial, dense.target, shape.sizes.back())
+                                            : coding_for(training, dense.target, pool);
   coding.store(task.fixed_weights);
   task.dataset =
       shuffled_dataset(backend, move_to_device(backend, training, dense, coding, pool), config.batch, config.seed);

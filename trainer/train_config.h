@@ -20,6 +20,7 @@ struct TrainConfig {
   std::optional<Precision> precision;
   DropoutRates dropout;
   OptimiserOptions optimiser;
+  std::optional<Weights> initial;  ///< Those of the model to start from, in place of random ones.
 
   void declare(Settings& settings);
   /// All but the model's settings.

@@ -20,6 +20,7 @@ void Trainer::queue_step() {
   optimiser_.begin_updates(task_.step.data());
   learner.backward(optimiser_);
   backend_.join();
+  optimiser_.finish_updates();
 }
 
 void Trainer::step() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "nnet/tensor_view.h"
@@ -16,6 +17,8 @@ inline constexpr int kBands = 32;
 inline constexpr int kTaps = 3;
 /// norm(x) = gain * x / sqrt(mean(x^2) + kNormEpsilon), along each row.
 inline constexpr float kNormEpsilon = 1e-5F;
+
+QUELL_HOST_DEVICE inline float norm_factor(float mean_square) { return 1 / sqrtf(mean_square + kNormEpsilon); }
 
 struct ClipShape {
   int clips = 0;
@@ -38,8 +41,9 @@ struct TimeHalf {
   TensorView out_bias;
   int dilation = 1;
 
-  /// How many frames back the first tap looks.
-  QUELL_HOST_DEVICE int reach() const { return (kTaps - 1) * dilation; }
+  /// How many frames back a tap looks.
+  QUELL_HOST_DEVICE int lag(int tap) const { return (kTaps - 1 - tap) * dilation; }
+  QUELL_HOST_DEVICE int reach() const { return lag(0); }
 };
 
 /// Mixes across the bands within each frame:
@@ -72,11 +76,20 @@ struct HalfScratch {
   TensorView wide_error;      ///< The same, but only for the backward pass.
 };
 
-/// The activations of a half's backward pass, which finds the inside again from `x`. All three are distinct.
+/// The activations in the backward pass of a half or of one of its parts. All three are distinct.
 struct HalfErrors {
-  TensorView x;   ///< The half's input.
+  TensorView x;   ///< Its input, from which the inside is found again.
   TensorView dy;  ///< The loss's derivative by its output.
   TensorView dx;  ///< Gets that by its input.
+
+  void require_shapes(int output_cols) const {
+    require_shape(dy, x.rows, output_cols, "an output's error");
+    require_shape(dx, x.rows, x.cols, "an input's error");
+  }
 };
+
+// These throw unless the tensors fit each other.
+void require_tap_shapes(const TensorView& hidden, const TimeHalf& half, ClipShape shape, const TensorView& result);
+void require_gate_shapes(const TensorView& hidden, const TensorView& mix, const TensorView& gated);
 
 }  // namespace quell

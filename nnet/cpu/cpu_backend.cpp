@@ -81,13 +81,19 @@ void CpuBackend::activate(TensorView x, TensorView bias, Activation activation, 
   });
 }
 
+void CpuBackend::for_each_index(int count, const std::function<void(int)>& task) {
+  pool_.for_each(count, [&](int64_t index) {
+    [[maybe_unused]] const FlushDenormals flush;
+    task(static_cast<int>(index));
+  });
+}
+
 void CpuBackend::for_each_tile(const TensorView& tensor, int tile_rows, int tile_cols,
                                const std::function<void(cpu::Tile)>& task) {
-  const int64_t down = divide_up(tensor.rows, tile_rows);
-  pool_.for_each(down * divide_up(tensor.cols, tile_cols), [&](int64_t index) {
-    [[maybe_unused]] const FlushDenormals flush;
-    const int row = static_cast<int>(index % down) * tile_rows;
-    const int col = static_cast<int>(index / down) * tile_cols;
+  const int down = divide_up(tensor.rows, tile_rows);
+  for_each_index(down * divide_up(tensor.cols, tile_cols), [&](int index) {
+    const int row = index % down * tile_rows;
+    const int col = index / down * tile_cols;
     task({row, std::min(tile_rows, tensor.rows - row), col, std::min(tile_cols, tensor.cols - col)});
   });
 }
@@ -98,6 +104,10 @@ void CpuBackend::for_each_row(const TensorView& tensor, const std::function<void
   for_each_tile(tensor, divide_up(kValuesPerTask, tensor.stride), tensor.cols, [&](cpu::Tile tile) {
     for (int row = tile.row; row < tile.row + tile.rows; ++row) task(row);
   });
+}
+
+void CpuBackend::for_each_frame(const TensorView& tensor, const std::function<void(int)>& task) {
+  for_each_row({.rows = tensor.rows / kBands, .cols = 1, .stride = kBands * tensor.stride}, task);
 }
 
 }  // namespace quell

@@ -23,12 +23,24 @@ class CpuBackend : public virtual Backend {
   void multiply_nt(TensorView a, TensorView b, TensorView c) override;
   void activate(TensorView x, TensorView bias, Activation activation, const Dropout& dropout) override;
 
+  void frame_powers(TensorView spectra, float* powers) override;
+  void band_features(const BandFeatures& job) override;
+  void add_rows(TensorView addend, TensorView y) override;
+  void rms_norm(TensorView x, TensorView gain, TensorView y) override;
+  void apply_taps(TensorView hidden, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
+                  TensorView result) override;
+  void gate(TensorView hidden, TensorView mix, TensorView gated) override;
+
  protected:
+  /// Spreads the calls with 0 to `count` - 1 over the threads.
+  void for_each_index(int count, const std::function<void(int)>& task);
   /// Spreads the tiles of a tensor over the threads.
   void for_each_tile(const TensorView& tensor, int tile_rows, int tile_cols,
                      const std::function<void(cpu::Tile)>& task);
   /// The same for element-wise work, which is called with each row's index.
   void for_each_row(const TensorView& tensor, const std::function<void(int)>& task);
+  /// The same with the index of each frame of a tensor of bands.
+  void for_each_frame(const TensorView& tensor, const std::function<void(int)>& task);
 
  private:
   ThreadPool pool_;

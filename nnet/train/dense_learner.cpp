@@ -4,6 +4,18 @@
 #include <utility>
 
 namespace quell {
+namespace {
+
+std::vector<ParameterSpec> specs_of(const DenseShape& shape, Precision precision) {
+  std::vector<ParameterSpec> specs;
+  for (int layer = 0; layer < shape.layers(); ++layer) {
+    specs.push_back({DenseShape::weight_name(layer), shape.weight_shape(layer), precision});
+    specs.push_back({DenseShape::bias_name(layer), shape.bias_shape(layer)});
+  }
+  return specs;
+}
+
+}  // namespace
 
 void DropoutRates::declare(Settings& settings) {
   settings.add("input-dropout", input, {0, 0.95}, "the share of a dense network's input that each step drops");
@@ -37,12 +49,11 @@ DenseLearner::DenseLearner(TrainingBackend& backend, const DenseShape& shape, co
                            Precision precision, std::vector<Dropout> dropouts)
     : backend_(backend),
       dropouts_(std::move(dropouts)),
+      parameters_(backend, initial, specs_of(shape, precision)),
       activations_(backend, shape, batch_size, precision),
       target_(backend, batch_size, shape.sizes.back()) {
   dropouts_.resize(shape.layers());
   for (int layer = 0; layer < shape.layers(); ++layer) {
-    parameters_.emplace_back(backend, initial, DenseShape::weight_name(layer), shape.weight_shape(layer), precision);
-    parameters_.emplace_back(backend, initial, DenseShape::bias_name(layer), shape.bias_shape(layer));
     layers_.push_back({weights(layer).operand(), bias(layer).operand(), shape.activation(layer)});
     errors_.emplace_back(backend, batch_size, shape.sizes[layer + 1], precision);
     strip_sums_.emplace_back(backend, divide_up(batch_size, TrainingBackend::kStripRows), shape.sizes[layer + 1]);

@@ -28,7 +28,7 @@ class DenseLearner : public Learner {
                Precision precision, std::vector<Dropout> dropouts);
 
   int batch_size() const override { return target_.view().rows; }
-  std::span<const Parameter> parameters() const override { return parameters_; }
+  const ParameterSet& parameters() const override { return parameters_; }
   Batch batch(Mode mode) const override;
   void forward(Mode mode, float* losses) override;
   void backward(GradientSink& sink) override;
@@ -39,7 +39,7 @@ class DenseLearner : public Learner {
 
   TrainingBackend& backend_;
   std::vector<Dropout> dropouts_;
-  std::vector<Parameter> parameters_;
+  ParameterSet parameters_;
   std::vector<DenseLayer> layers_;
   DenseActivations activations_;
   Tensor target_;

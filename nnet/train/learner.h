@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "nnet/train/parameter.h"
 #include "nnet/train/training_backend.h"
 
@@ -33,12 +31,13 @@ class Learner {
   enum class Mode { training, validation };
 
   virtual int batch_size() const = 0;
-  virtual std::span<const Parameter> parameters() const = 0;
+  virtual const ParameterSet& parameters() const = 0;
   virtual Batch batch(Mode mode) const = 0;
 
   /// Runs the batch forward, and writes the loss of each example to the device's memory.
   virtual void forward(Mode mode, float* losses) = 0;
-  /// Follows a training `forward`. The gradients are those of the batch's mean loss; they may be announced aside.
+  /// Follows a training `forward`. The gradients are those of the batch's mean loss, and may be finished aside.
+  /// Either all are announced, or none: those are left in their parameters.
   virtual void backward(GradientSink& sink) = 0;
 };
 

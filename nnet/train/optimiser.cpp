@@ -14,39 +14,60 @@ void OptimiserOptions::declare(Settings& settings) {
   settings.add("hold-epochs", schedule.hold_epochs, {0, 1e9}, "epochs before the decay starts");
   settings.add("decay", schedule.decay, {0, 1}, "the factor on the rate at each later epoch");
   settings.add("cooldown", schedule.cooldown, {0, 1}, "the last share of the run, over which the rate falls to zero");
+  settings.add("clip-norm", clip_norm, {0, 1e30}, "the largest norm of the whole gradient; 0 for no limit");
 }
 
-Optimiser::Optimiser(TrainingBackend& backend, const OptimiserOptions& options, std::span<const Parameter> parameters)
-    : backend_(backend), options_(options), rates_(backend, 1) {
+Optimiser::Optimiser(TrainingBackend& backend, const OptimiserOptions& options, const ParameterSet& parameters)
+    : backend_(backend), options_(options), parameters_(parameters), rates_(backend, 1) {
   options_.rule.rates = rates_.data();
-  for (const Parameter& parameter : parameters) {
-    const TensorView shape = parameter.master();
-    Moments& moments = moments_[parameter.name()];
-    moments.momentum = Tensor(backend, shape.rows, shape.cols);
-    if (options.rule.kind == OptimiserKind::adamw) moments.square = Tensor(backend, shape.rows, shape.cols);
-  }
+  const TensorView flat = parameters.masters();
+  momentum_ = Tensor(backend, flat.rows, flat.cols);
+  if (options.rule.kind == OptimiserKind::adamw) square_ = Tensor(backend, flat.rows, flat.cols);
 }
 
 void Optimiser::begin_updates(int64_t* step) {
   backend_.advance(options_.schedule, options_.rule, rates_.data(), step);
+  has_updated_ = false;
 }
 
 void Optimiser::take(const Parameter& parameter) {
-  backend_.update(target_for(parameter), parameter.gradient(), rule_for(parameter));
+  if (clips()) return;
+  backend_.update(target_for(parameter), parameter.gradient(), rule_for(parameter.is_decayed()));
+  has_updated_ = true;
 }
 
 void Optimiser::take_product(const Parameter& parameter, TensorView error, TensorView input) {
-  backend_.update_by_product(target_for(parameter), error, input, parameter.gradient(), rule_for(parameter));
+  if (clips()) {
+    backend_.multiply_tn(error, input, parameter.gradient());
+    return;
+  }
+  backend_.update_by_product(target_for(parameter), error, input, parameter.gradient(),
+                             rule_for(parameter.is_decayed()));
+  has_updated_ = true;
+}
+
+void Optimiser::finish_updates() {
+  if (has_updated_) return;
+  if (clips()) backend_.clip_norm(parameters_.gradients(), options_.clip_norm);
+  const int decayed = parameters_.decayed_rows();
+  update_flat_rows(0, decayed, true);
+  update_flat_rows(decayed, parameters_.masters().rows - decayed, false);
+}
+
+void Optimiser::update_flat_rows(int first, int count, bool is_decayed) {
+  if (count == 0) return;
+  const auto part = [&](TensorView flat) { return flat.rows_from(first).first_rows(count); };
+  backend_.update({part(parameters_.masters()), part(parameters_.rounded()), part(momentum_), part(square_)},
+                  part(parameters_.gradients()), rule_for(is_decayed));
 }
 
 UpdateTarget Optimiser::target_for(const Parameter& parameter) const {
-  const Moments& moments = moments_.at(parameter.name());
-  return {parameter.master(), parameter.rounded(), moments.momentum, moments.square};
+  return {parameter.master(), parameter.rounded(), parameter.within(momentum_), parameter.within(square_)};
 }
 
-UpdateRule Optimiser::rule_for(const Parameter& parameter) const {
+UpdateRule Optimiser::rule_for(bool is_decayed) const {
   UpdateRule rule = options_.rule;
-  if (!parameter.is_decayed()) rule.weight_decay = 0;
+  if (!is_decayed) rule.weight_decay = 0;
   return rule;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "base/settings.h"
 #include "nnet/buffer.h"
 #include "nnet/train/learner.h"
@@ -10,35 +8,40 @@ namespace quell {
 
 struct OptimiserOptions {
   UpdateRule rule{.kind = OptimiserKind::adamw};
-  Schedule schedule;  ///< The run fills in its own length.
+  Schedule schedule;    ///< The run fills in its own length.
+  float clip_norm = 0;  ///< 0 for no clipping.
 
   void declare(Settings& settings);
 };
 
-/// Momentum SGD or AdamW. It updates each parameter as its gradient is announced.
+/// Momentum SGD or AdamW. It updates each parameter as its gradient is announced, unless clipping has to see them all
+/// first. Then, or if none is announced, it updates all at once.
 class Optimiser : public GradientSink {
  public:
-  Optimiser(TrainingBackend& backend, const OptimiserOptions& options, std::span<const Parameter> parameters);
+  Optimiser(TrainingBackend& backend, const OptimiserOptions& options, const ParameterSet& parameters);
 
   /// Comes between a step's forward and backward passes: sets the rates for the step `*step`, and counts it.
   void begin_updates(int64_t* step);
   void take(const Parameter& parameter) override;
   void take_product(const Parameter& parameter, TensorView error, TensorView input) override;
+  /// Follows the backward pass and a join.
+  void finish_updates();
 
   const Schedule& schedule() const { return options_.schedule; }
 
  private:
-  struct Moments {
-    Tensor momentum, square;
-  };
+  bool clips() const { return options_.clip_norm > 0; }
 
   UpdateTarget target_for(const Parameter& parameter) const;
-  UpdateRule rule_for(const Parameter& parameter) const;
+  UpdateRule rule_for(bool is_decayed) const;
+  void update_flat_rows(int first, int count, bool is_decayed);
 
   TrainingBackend& backend_;
   OptimiserOptions options_;
+  const ParameterSet& parameters_;
   Buffer<StepRates> rates_;
-  std::unordered_map<std::string, Moments> moments_;
+  Tensor momentum_, square_;  ///< Flat, like the parameters.
+  bool has_updated_ = false;  ///< In this step.
 };
 
 }  // namespace quell

@@ -1,23 +1,62 @@
 #include "nnet/train/parameter.h"
 
-#include <utility>
+#include <algorithm>
+
+#include "base/error.h"
 
 namespace quell {
+namespace {
 
-Parameter::Parameter(Backend& backend, const Weights& initial, std::string name, std::vector<int64_t> shape,
-                     Precision precision)
-    : name_(std::move(name)),
-      shape_(std::move(shape)),
-      master_(backend, initial.matrix(name_, shape_)),
-      gradient_(backend, master().rows, master().cols) {
-  if (precision == Precision::fp32) return;
-  rounded_ = Tensor(backend, master().rows, master().cols, precision);
-  backend.convert(master_, rounded_);
+// Every padded tensor is a whole number of such rows, and each row starts on 256 bytes in either precision.
+constexpr int kFlatCols = 128;
+
+}  // namespace
+
+TensorView Parameter::within(TensorView flat) const {
+  if (flat.data == nullptr) return {};
+  return {flat.rows_from(first_flat_row_).data, flat.precision, master_.rows, master_.cols, master_.stride};
 }
 
 void Parameter::store(Backend& backend, Weights& weights) const {
   const Matrix values = download(backend, master_);
-  weights.set(name_, {shape_, {values.values().begin(), values.values().end()}});
+  weights.set(name(), {spec_.shape, {values.values().begin(), values.values().end()}});
+}
+
+ParameterSet::ParameterSet(Backend& backend, const Weights& initial, const std::vector<ParameterSpec>& specs)
+    : parameters_(specs.size()) {
+  for (size_t index = 0; index < specs.size(); ++index) parameters_[index].spec_ = specs[index];
+  int flat_rows = 0;
+  for (const bool decayed : {true, false}) {
+    for (Parameter& parameter : parameters_) {
+      if (parameter.is_decayed() != decayed) continue;
+      const std::vector<int64_t>& shape = parameter.spec_.shape;
+      const auto rows = static_cast<int>(shape.size() == 1 ? 1 : shape.front());
+      const auto cols = static_cast<int>(shape.back());
+      parameter.master_ = {.rows = rows, .cols = cols, .stride = Tensor::stride_for(cols)};
+      parameter.first_flat_row_ = flat_rows;
+      flat_rows += static_cast<int>(int64_t{round_up(rows, 8)} * parameter.master_.stride / kFlatCols);
+    }
+    if (decayed) decayed_rows_ = flat_rows;
+  }
+
+  masters_ = Tensor(backend, flat_rows, kFlatCols);
+  gradients_ = Tensor(backend, flat_rows, kFlatCols);
+  if (std::ranges::count(specs, Precision::bf16, &ParameterSpec::precision) > 0) {
+    rounded_ = Tensor(backend, flat_rows, kFlatCols, Precision::bf16);
+  }
+  for (Parameter& parameter : parameters_) {
+    parameter.master_ = parameter.within(masters_);
+    parameter.gradient_ = parameter.within(gradients_);
+    if (parameter.spec_.precision == Precision::bf16) parameter.rounded_ = parameter.within(rounded_);
+    upload(backend, initial.matrix(parameter.name(), parameter.spec_.shape), parameter.master_);
+  }
+  if (rounded().data != nullptr) backend.convert(masters_, rounded_);
+}
+
+const Parameter& ParameterSet::find(const std::string& name) const {
+  const auto found = std::ranges::find(parameters_, name, &Parameter::name);
+  if (found == parameters_.end()) throw Error("the network has no parameter {}", name);
+  return *found;
 }
 
 }  // namespace quell

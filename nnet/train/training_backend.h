@@ -1,6 +1,7 @@
 #pragma once
 
 #include "nnet/backend.h"
+#include "nnet/train/band/spectrum_loss.h"
 #include "nnet/train/update_rule.h"
 
 namespace quell {
@@ -58,6 +59,25 @@ class TrainingBackend : public virtual Backend {
   virtual void advance(const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step) = 0;
   /// `gradient` is fp32.
   virtual void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) = 0;
+  /// Scales fp32 values down, if need be, so that the root of the sum of their squares is at most `limit`.
+  virtual void clip_norm(TensorView gradients, float limit) = 0;
+
+  // The band network's primitives. Gradients are fp32.
+
+  /// Sums the frames of `x`: for each band if `sums` has a row for each, and else over all bands.
+  virtual void band_sums(TensorView x, TensorView sums) = 0;
+  virtual void rms_norm_backward(const HalfErrors& errors, TensorView gain, TensorView gain_gradient) = 0;
+  /// `errors.dy` is from before the ReLU of `apply_taps`, which had no history.
+  virtual void taps_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape,
+                             TensorView taps_gradient) = 0;
+  virtual void gate_backward(const HalfErrors& errors, TensorView mix, TensorView mix_gradient) = 0;
+  virtual void spectrum_loss(const SpectrumLoss& loss) = 0;
+
+  /// The gradients may be finished aside.
+  virtual void time_half_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape,
+                                  const HalfScratch& scratch, const TimeHalf& gradients);
+  virtual void band_half_backward(const HalfErrors& errors, const BandHalf& half, const HalfScratch& scratch,
+                                  const BandHalf& gradients);
 
   /// Takes `error` back through a layer's weights, and through the activation of the layer below. Returns a tensor with
   /// the column sums of `error_below`: itself, or `strip_sums` if a fused kernel has filled that on its way.

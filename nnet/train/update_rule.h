@@ -46,6 +46,9 @@ struct UpdateRule {
   }
 };
 
+/// The factor that brings a gradient's norm down to `limit`.
+QUELL_HOST_DEVICE inline float clip_factor(float norm, float limit) { return norm > limit ? limit / norm : 1; }
+
 /// The tensors that one update changes, all of one shape.
 struct UpdateTarget {
   TensorView weights;   ///< The fp32 master.

@@ -1,7 +1,10 @@
 #include "enhance/enhancer.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
+#include "features/io/resampler.h"
 #include "features/log_spectra.h"
 #include "nnet/dense_coding.h"
 #include "tests/support/device_test.h"
@@ -54,10 +57,11 @@ std::vector<float> enhance_offline(const Model& model, std::span<const float> sa
 
 class Streaming : public DeviceTest {
  protected:
-  std::vector<float> enhance(const Model& model, std::span<const float> samples, size_t block, int channels = 1) {
+  std::vector<float> enhance(const Model& model, std::span<const float> samples, size_t block, int channels = 1,
+                             int rate = 8000) {
     const auto inference = device().open_backend(kThreads);
     const auto denoiser = make_denoiser(*inference, model);
-    Enhancer enhancer(*denoiser, *inference, channels);
+    Enhancer enhancer(*denoiser, *inference, rate, channels);
     std::vector<float> output;
     longest_wait = 0;
     for (size_t start = 0; start < samples.size(); start += block) {
@@ -109,6 +113,48 @@ TEST_P(Streaming, ChannelsKeepTheirLevelDifference) {
   ASSERT_EQ(output.size(), stereo.size());
   ASSERT_GT(std::ranges::max(output), 0.05);
   for (size_t i = 0; i < output.size(); i += 2) ASSERT_NEAR(output[i] / 4, output[i + 1], 1e-6);
+}
+
+TEST_P(Streaming, ABandModelTakesAnyBlockSizeAtAnyRateWithAFrameOfDelay) {
+  for (const int rate : {8000, 16000, 44100}) {
+    const std::vector<float> samples = synthetic_pair(rate, 1).noisy;
+    const std::vector<float> whole = enhance(random_band_model(), samples, samples.size(), 1, rate);
+    ASSERT_EQ(whole.size(), samples.size());
+    for (const size_t block : {441, 1}) {
+      EXPECT_LT(max_difference(enhance(random_band_model(), samples, block, 1, rate), whole), 1e-5) << rate;
+    }
+    EXPECT_LT(longest_wait, 0.033 * rate);
+  }
+}
+
+TEST_P(Streaming, ABandModelIsBlindToGainAndPolarityAndSurvivesSilence) {
+  const std::vector<float> samples = synthetic_pair(16000, 1).noisy;
+  const std::vector<float> usual = enhance(random_band_model(), samples, 999, 1, 16000);
+  std::vector<float> stereo;
+  for (const float sample : samples) stereo.insert(stereo.end(), {32768 * sample, -32768 * sample});
+  const std::vector<float> loud = enhance(random_band_model(), stereo, 1000, 2, 16000);
+  for (size_t i = 0; i < usual.size(); ++i) ASSERT_NEAR(loud[2 * i] / 32768, usual[i], 1e-4);
+
+  const auto after_silence = [&](int hops) {
+    std::vector<float> padded(256 * hops);
+    padded.insert(padded.end(), samples.begin(), samples.end());
+    const std::vector<float> output = enhance(random_band_model(), padded, 9999, 1, 16000);
+    return std::vector(output.end() - std::ssize(samples), output.end());
+  };
+  EXPECT_LT(max_difference(after_silence(1000), after_silence(20)), 1e-5);
+}
+
+TEST_P(Streaming, ABandModelGivesTheSameAt48KhzAndKeepsTheBandwidth) {
+  const std::vector<float> samples = resample(resample(synthetic_pair(16000, 1).noisy, 16000, 48000), 48000, 16000);
+  const std::vector<float> usual = enhance(random_band_model(), samples, 999, 1, 16000);
+  std::vector<float> wide = resample(samples, 16000, 48000);
+  const auto tone = [](size_t i) { return std::sin(std::numbers::pi / 2 * static_cast<double>(i)); };
+  for (size_t i = 0; i < wide.size(); ++i) wide[i] += static_cast<float>(0.1 * tone(i));
+  const std::vector<float> output = enhance(random_band_model(), wide, 999, 1, 48000);
+  EXPECT_GT(snr_db(usual, resample(output, 48000, 16000)), 25);
+  double amplitude = 0;
+  for (size_t i = 0; i < output.size(); ++i) amplitude += 2 * output[i] * tone(i) / static_cast<double>(output.size());
+  EXPECT_NEAR(amplitude, 0.05, 0.02);  // An untrained mask is about a half.
 }
 
 }  // namespace

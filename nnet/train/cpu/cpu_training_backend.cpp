@@ -2,9 +2,9 @@
 
 #include <cblas.h>
 
-#include <Eigen/Core>
 #include <vector>
 
+#include "nnet/cpu/eigen_views.h"
 #include "nnet/train/cpu/backward_kernels.h"
 
 namespace quell {
@@ -23,7 +23,7 @@ void multiply_tile(Transposed transposed, const TensorView& a, const TensorView&
               b_transposed ? b.floats(tile.col) : b.floats() + tile.col, b.stride, 0, result, result_stride);
 }
 
-auto row_of(const TensorView& tensor, int row) { return Eigen::ArrayXf::Map(tensor.floats(row), tensor.cols); }
+using cpu::row_of;
 
 }  // namespace
 
@@ -77,6 +77,11 @@ void CpuTrainingBackend::advance(const Schedule& schedule, const UpdateRule& rul
 void CpuTrainingBackend::update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) {
   require_shape(gradient, target.weights.rows, target.weights.cols, "a gradient");
   for_each_row(gradient, [&](int row) { cpu::update_row(target, row, 0, gradient.cols, gradient.floats(row), rule); });
+}
+
+void CpuTrainingBackend::clip_norm(TensorView gradients, float limit) {
+  auto values = cpu::rows_of(gradients, 0, gradients.rows);
+  values *= clip_factor(static_cast<float>(values.cast<double>().matrix().norm()), limit);
 }
 
 // Each tile of the gradient is used while it is in the cache, and never goes to memory.

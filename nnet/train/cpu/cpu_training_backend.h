@@ -23,12 +23,23 @@ class CpuTrainingBackend final : public CpuBackend, public TrainingBackend {
   void add_mean(std::span<const float> values, double* total) override;
   void advance(const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step) override;
   void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) override;
+  void clip_norm(TensorView gradients, float limit) override;
+
+  void band_sums(TensorView x, TensorView sums) override;
+  void rms_norm_backward(const HalfErrors& errors, TensorView gain, TensorView gain_gradient) override;
+  void taps_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape,
+                     TensorView taps_gradient) override;
+  void gate_backward(const HalfErrors& errors, TensorView mix, TensorView mix_gradient) override;
+  void spectrum_loss(const SpectrumLoss& loss) override;
 
   void update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
                          const UpdateRule& rule) override;
 
  private:
   void multiply(Transposed transposed, const TensorView& a, const TensorView& b, const TensorView& c);
+  /// `add_frame` takes a frame's index and an Eigen array with the shape of `sums`, and adds to that.
+  template <class AddFrame>
+  void sum_over_frames(int frames, const TensorView& sums, const AddFrame& add_frame);
 };
 
 }  // namespace quell

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cmath>
+
+#include "features/bin_formulas.h"
+#include "features/running_level.h"
+
+// What the band network sees and predicts, defined for one frequency bin.
+
+namespace quell {
+
+/// A complex value that any device can compute with.
+struct alignas(8) Bin {
+  float real = 0, imag = 0;
+
+  QUELL_HOST_DEVICE float power() const { return power_of(real, imag); }
+  QUELL_HOST_DEVICE Bin conjugate() const { return {real, -imag}; }
+  QUELL_HOST_DEVICE Bin operator+(Bin other) const { return {real + other.real, imag + other.imag}; }
+  QUELL_HOST_DEVICE Bin operator-(Bin other) const { return {real - other.real, imag - other.imag}; }
+  QUELL_HOST_DEVICE Bin operator*(float factor) const { return {real * factor, imag * factor}; }
+  QUELL_HOST_DEVICE Bin operator*(Bin other) const {
+    return {real * other.real - imag * other.imag, real * other.imag + imag * other.real};
+  }
+};
+
+/// A bin with its phase kept and its magnitude raised to 0.3, which is close to how loudness grows.
+struct CompressedBin {
+  static constexpr float kExponent = 0.3F;
+
+  QUELL_HOST_DEVICE explicit CompressedBin(Bin bin)
+      : power(bin.power() + 1e-8F), factor(powf(power, (kExponent - 1) / 2)), value(bin * factor) {}
+
+  QUELL_HOST_DEVICE float magnitude() const { return factor * sqrtf(power); }
+
+  float power;   ///< Before the compression.
+  float factor;  ///< By which the bin was multiplied.
+  Bin value;
+};
+
+/// The log power of a bin, with a floor 70 dB under the level.
+QUELL_HOST_DEVICE inline float floored_log_power(Bin bin, FrameLevel level) {
+  return logf(bin.power() + 1e-7F * level.power);
+}
+
+/// A bin's running mean log power, after one more frame.
+QUELL_HOST_DEVICE inline float next_trend(float trend, Bin bin, FrameLevel level) {
+  return level.trend_rate > 0 ? trend + level.trend_rate * (floored_log_power(bin, level) - trend) : trend;
+}
+
+inline constexpr int kFeaturePlanes = 4;
+
+/// The log power against the level and against the bin's own trend, then the compressed real and imaginary parts.
+struct BinFeatures {
+  float planes[kFeaturePlanes] = {};
+};
+
+QUELL_HOST_DEVICE inline BinFeatures features_of(Bin bin, int index, FrameLevel level, float trend) {
+  const bool is_silent = level.trend_rate == 0;
+  if (is_silent) bin = {};
+  const float log_power = floored_log_power(bin, level);
+  // The sign moves the origin of the phase to the middle of the frame, so that a tone's bins agree.
+  const Bin compressed = CompressedBin(bin * ((index % 2 == 0 ? 1.0F : -1.0F) / sqrtf(level.power))).value;
+  return {{(log_power - logf(level.power) + 4) * 0.25F, is_silent ? 0 : (log_power - trend) * (1.0F / 3),
+           compressed.real, compressed.imag}};
+}
+
+/// The factor on a noisy bin that two outputs of the network stand for.
+struct ComplexMask {
+  QUELL_HOST_DEVICE ComplexMask(float gain_output, float turn_output)
+      : gain(1 / (1 + expf(-gain_output))), turn(1 - 2 / (1 + expf(2 * turn_output))) {}
+
+  QUELL_HOST_DEVICE Bin factor() const { return {gain, gain * turn}; }
+
+  float gain;  ///< A sigmoid.
+  float turn;  ///< A hyperbolic tangent: that of the angle by which the phase turns.
+};
+
+}  // namespace quell
