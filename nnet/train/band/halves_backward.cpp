@@ -27,7 +27,8 @@ void TrainingBackend::time_half_backward(const HalfErrors& errors, const TimeHal
                                          const HalfScratch& scratch, const TimeHalf& gradients) {
   time_inside(errors.x, half, shape, {}, scratch);
   layer_gradients(*this, errors.dy, scratch.wide, gradients.out_weights, gradients.out_bias);
-  dense_backward(errors.dy, half.out_weights, {scratch.wide, Activation::relu}, scratch.wide_error);
+  multiply_nn(errors.dy, half.out_weights, scratch.wide_error);
+  activate_backward(scratch.wide_error, {scratch.wide, Activation::relu});
   band_sums(scratch.wide_error, gradients.tap_bias);
   taps_backward({scratch.hidden, scratch.wide_error, scratch.wide}, half, shape, gradients.taps);
   activate_backward(scratch.wide, {scratch.hidden, Activation::relu});
