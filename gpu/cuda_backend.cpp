@@ -1,7 +1,6 @@
 #include "gpu/cuda_backend.h"
 
 #include "gpu/check.h"
-#include "gpu/hopper/fused_products.h"
 #include "gpu/kernels/kernels.h"
 
 namespace quell::gpu {
@@ -85,22 +84,6 @@ void CudaBackend::advance(const Schedule& schedule, const UpdateRule& rule, Step
 void CudaBackend::update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) {
   require_shape(gradient, target.weights.rows, target.weights.cols, "a gradient");
   gpu::update(queue(), target, gradient, rule);
-}
-
-void CudaBackend::dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) {
-  if (!hopper::try_dense(queue(), input, layer, dropout, output)) Backend::dense(input, layer, dropout, output);
-}
-
-TensorView CudaBackend::dense_backward(TensorView error, TensorView weights, const SavedOutput& below,
-                                       TensorView error_below, TensorView strip_sums) {
-  const auto fused = hopper::try_dense_backward(queue(), error, weights, below, error_below, strip_sums);
-  return fused ? *fused : TrainingBackend::dense_backward(error, weights, below, error_below, strip_sums);
-}
-
-void CudaBackend::update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
-                                    const UpdateRule& rule) {
-  if (hopper::try_update_by_product(queue(), target, error, input, rule)) return;
-  TrainingBackend::update_by_product(target, error, input, scratch, rule);
 }
 
 }  // namespace quell::gpu

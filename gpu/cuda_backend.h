@@ -57,6 +57,13 @@ class CudaBackend final : public TrainingBackend {
                             TensorView strip_sums) override;
   void update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
                          const UpdateRule& rule) override;
+  void time_half(TensorView x, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
+                 const HalfScratch& scratch, TensorView y) override;
+  void band_half(TensorView x, const BandHalf& half, const HalfScratch& scratch, TensorView y) override;
+  void time_half_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape, const HalfScratch& scratch,
+                          const TimeHalf& gradients) override;
+  void band_half_backward(const HalfErrors& errors, const BandHalf& half, const HalfScratch& scratch,
+                          const BandHalf& gradients) override;
 
  private:
   Queue queue() const { return lanes_.current(); }

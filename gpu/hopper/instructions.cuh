@@ -33,6 +33,15 @@ __device__ inline void meet_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
+/// Waits for `Threads` threads at one of the block's barriers; number 0 is that of __syncthreads.
+template <int Threads>
+__device__ void meet(int barrier) {
+  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
+}
+
+/// Before a barrier, shows this thread's writes to shared memory to the tensor cores.
+__device__ inline void show_to_tensor_cores() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
 __device__ inline void prefetch(const CUtensorMap& tensor) { asm volatile("prefetch.tensormap [%0];" ::"l"(&tensor)); }
 
 /// Completes a phase, and starts the next, when all its arrivals and expected bytes are in.
@@ -77,7 +86,10 @@ struct Barrier {
 /// A square of a bf16 tensor in shared memory. Its 128-byte rows are swizzled, so that no access conflicts on banks.
 struct alignas(1024) Box {
   static constexpr int kSide = 64;
-  Bf16 values[kSide * kSide];
+  static constexpr int kChunk = 8;  ///< Values that the swizzle moves together.
+  Group<Bf16, kChunk> chunks[kSide][kSide / kChunk];
+
+  __device__ Group<Bf16, kChunk>& chunk(int row, int index) { return chunks[row][index ^ (row & 7)]; }
 
   /// Starts a copy that `done` counts. Whatever lies outside the tensor arrives as zeros. With `ToPair`, one read
   /// fills this box, and counts at this barrier, in both blocks of a cluster of two.
@@ -122,18 +134,25 @@ class Operand {
   uint32_t start_;
 };
 
-#define QUELL_FIRST_64                                                                                        \
+#define QUELL_NAMES_32                                                                                        \
   "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, " \
-  "%23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, " \
-  "%44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define QUELL_NEXT_64                                                                                            \
-  "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, "    \
-  "%85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, "    \
-  "%105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, " \
-  "%123, %124, %125, %126, %127"
+  "%23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define QUELL_NAMES_64                                                                                            \
+  QUELL_NAMES_32                                                                                                  \
+      ", "                                                                                                        \
+      "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, " \
+      "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define QUELL_NAMES_128                                                                                              \
+  QUELL_NAMES_64                                                                                                     \
+      ", "                                                                                                           \
+      "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, "    \
+      "%85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, "    \
+      "%105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, " \
+      "%123, %124, %125, %126, %127"
 #define QUELL_4_SUMS(i) "+f"(values[i]), "+f"(values[(i) + 1]), "+f"(values[(i) + 2]), "+f"(values[(i) + 3])
 #define QUELL_16_SUMS(i) QUELL_4_SUMS(i), QUELL_4_SUMS((i) + 4), QUELL_4_SUMS((i) + 8), QUELL_4_SUMS((i) + 12)
-#define QUELL_64_SUMS(i) QUELL_16_SUMS(i), QUELL_16_SUMS((i) + 16), QUELL_16_SUMS((i) + 32), QUELL_16_SUMS((i) + 48)
+#define QUELL_32_SUMS(i) QUELL_16_SUMS(i), QUELL_16_SUMS((i) + 16)
+#define QUELL_OPERANDS "l"(a.slice(i)), "l"(b.slice(i)), "n"(int{ASumsDown}), "n"(int{BSumsDown})
 
 /// A warpgroup's 64 rows of sums, 16 to a warp, in pairs of neighbours along a row.
 template <int Cols>
@@ -154,20 +173,26 @@ struct Accumulator {
   /// Starts to add the product of a box's depth of two operands.
   template <bool ASumsDown, bool BSumsDown>
   __device__ void start_product(Operand<ASumsDown> a, Operand<BSumsDown> b) {
+    pin();
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
     for (int i = 0; i < Box::kSide / kSliceDepth; ++i) {
-      if constexpr (Cols == 128) {
-        asm volatile("wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16 {" QUELL_FIRST_64
+      if constexpr (Cols == 64) {
+        asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {" QUELL_NAMES_32
+                     "}, %32, %33, 1, 1, 1, %34, %35;"
+                     : QUELL_32_SUMS(0)
+                     : QUELL_OPERANDS);
+      } else if constexpr (Cols == 128) {
+        asm volatile("wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16 {" QUELL_NAMES_64
                      "}, %64, %65, 1, 1, 1, %66, %67;"
-                     : QUELL_64_SUMS(0)
-                     : "l"(a.slice(i)), "l"(b.slice(i)), "n"(int{ASumsDown}), "n"(int{BSumsDown}));
+                     : QUELL_32_SUMS(0), QUELL_32_SUMS(32)
+                     : QUELL_OPERANDS);
       } else {
         static_assert(Cols == 256);
-        asm volatile("wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16 {" QUELL_FIRST_64 ", " QUELL_NEXT_64
+        asm volatile("wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16 {" QUELL_NAMES_128
                      "}, %128, %129, 1, 1, 1, %130, %131;"
-                     : QUELL_64_SUMS(0), QUELL_64_SUMS(64)
-                     : "l"(a.slice(i)), "l"(b.slice(i)), "n"(int{ASumsDown}), "n"(int{BSumsDown}));
+                     : QUELL_32_SUMS(0), QUELL_32_SUMS(32), QUELL_32_SUMS(64), QUELL_32_SUMS(96)
+                     : QUELL_OPERANDS);
       }
     }
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
@@ -177,17 +202,21 @@ struct Accumulator {
   template <int Pending>
   __device__ void wait() {
     asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
-    if constexpr (Pending == 0) {
-      // Keeps the compiler from reading a sum before the wait.
-      for (float& value : values) asm volatile("" : "+f"(value)::"memory");
-    }
+    if constexpr (Pending == 0) pin();
+  }
+
+  /// Keeps the compiler from moving a use of the sums past this point.
+  __device__ void pin() {
+    for (float& value : values) asm volatile("" : "+f"(value)::"memory");
   }
 };
 
-#undef QUELL_64_SUMS
+#undef QUELL_OPERANDS
+#undef QUELL_32_SUMS
 #undef QUELL_16_SUMS
 #undef QUELL_4_SUMS
-#undef QUELL_NEXT_64
-#undef QUELL_FIRST_64
+#undef QUELL_NAMES_128
+#undef QUELL_NAMES_64
+#undef QUELL_NAMES_32
 
 }  // namespace quell::gpu::hopper

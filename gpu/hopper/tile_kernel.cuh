@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(kThreads, 2)
   if (warp < kMultiplierWarps) {
     const auto sums = pipeline.multiply(end_step - first_step, stages, turn);
     // Both warpgroups must have read their last stage.
-    asm volatile("bar.sync 1, %0;" ::"n"(kMultiplierWarps * kWarp) : "memory");
+    meet<kMultiplierWarps * kWarp>(1);
     sums.for_each_pair([&](int sum_row, int sum_col, float2 pair) {
       *reinterpret_cast<float2*>(tile_sums->at(warp * sums.kWarpRows + sum_row, sum_col)) = pair;
     });

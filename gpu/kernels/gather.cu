@@ -36,8 +36,7 @@ __global__ void gather_kernel(WindowSource source, Dropout dropout, TensorView b
   // The loop below would wait for memory in each round, so the whole window is asked for first.
   constexpr int kLine = 128 / sizeof(float);
   for (int col = (blockIdx.y * kWarp + threadIdx.x) * kLine; col < batch.cols; col += gridDim.y * kWarp * kLine) {
-    const float* value = source.part(window, col / source.layout.bins) + col % source.layout.bins;
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
+    prefetch_line(source.part(window, col / source.layout.bins) + col % source.layout.bins);
   }
   for (int col = (blockIdx.y * kWarp + threadIdx.x) * kWidth; col < batch.cols; col += gridDim.y * kWarp * kWidth) {
     auto group = read_group(source, window, col, batch.cols);

@@ -56,6 +56,16 @@ __device__ Group<float, Width> widened(Group<Bf16, Width> group) {
 }
 
 template <int Width>
+__device__ Group<Bf16, Width> narrowed(const Group<float, Width>& group) {
+  Group<Bf16, Width> narrow;
+  for (int i = 0; i < Width / 2; ++i) narrow.pairs[i] = narrowed(float2{group[2 * i], group[2 * i + 1]});
+  return narrow;
+}
+
+/// Asks for the cache line of a value that will be needed soon.
+__device__ inline void prefetch_line(const void* value) { asm volatile("prefetch.global.L2 [%0];" ::"l"(value)); }
+
+template <int Width>
 __device__ Group<float, Width> load(const TensorView& tensor, int row, int col) {
   return tensor.precision == Precision::fp32 ? group_at<float, Width>(tensor, row, col)
                                              : widened(group_at<Bf16, Width>(tensor, row, col));
@@ -69,11 +79,9 @@ __device__ void store(const TensorView& tensor, int row, int col, Group<float, W
   }
   if (tensor.precision == Precision::fp32) {
     group_at<float, Width>(tensor, row, col) = group;
-    return;
+  } else {
+    group_at<Bf16, Width>(tensor, row, col) = narrowed(group);
   }
-  Group<Bf16, Width> narrow;
-  for (int i = 0; i < Width / 2; ++i) narrow.pairs[i] = narrowed({group[2 * i], group[2 * i + 1]});
-  group_at<Bf16, Width>(tensor, row, col) = narrow;
 }
 
 }  // namespace quell::gpu
