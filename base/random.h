@@ -9,7 +9,14 @@
 namespace quell {
 
 /// Keeps the users of one seed independent of each other. The numbers are part of every seeded result.
-enum class RandomUse : uint32_t { weights = 0, sample_order = 1, dropout = 2, mixing = 3, synthetic_data = 4 };
+enum class RandomUse : uint32_t {
+  weights = 0,
+  sample_order = 1,
+  dropout = 2,
+  mixing = 3,
+  synthetic_data = 4,
+  unit_states = 5,
+};
 
 /// The 128 bits that go into, or come out of, one call of Philox.
 struct RandomBlock {

@@ -7,8 +7,8 @@
 #include "base/thread_pool.h"
 #include "cli/commands.h"
 #include "cli/enhance_file.h"
+#include "cli/model_choice.h"
 #include "cli/spectra_file.h"
-#include "enhance/model_file.h"
 #include "features/bin_formulas.h"
 #include "features/io/sources.h"
 #include "trainer/devices.h"
@@ -28,7 +28,7 @@ class EnhanceCommand : public Command {
   void declare(Settings& settings) override {
     settings.add("in", in_, "IN", "a recording, or a folder of them").positional().required();
     settings.add("out", out_, "OUT", "the file or folder to write").positional().required();
-    settings.add("model", model_, "MODEL", "a model from quell train").required();
+    model_.declare(settings);
     settings.add("spectra", spectra_path_, "FILE", "also write the enhanced log power spectra to this feature file");
     settings.add("overwrite", overwrite_, "replace outputs that exist");
     device_.declare(settings);
@@ -40,14 +40,14 @@ class EnhanceCommand : public Command {
   }
 
   ExitStatus run(const Context& context) override {
-    const Model model = load_model(model_).model;
+    const auto device = device_.open(context.reporter);
+    const auto denoiser = model_.open(*device->open_backend(1));
     is_folder_ = fs::is_directory(in_);
     const std::vector<Job> jobs = plan_jobs(context.reporter);
-    model_bins_ = model.config.framing().bins();
-    if (!spectra_path_.empty()) spectra_.emplace(spectra_path_, model.config.framing());
+    const Framing framing = denoiser->framing(Framing().rate);
+    model_bins_ = framing.bins();
+    if (!spectra_path_.empty()) spectra_.emplace(spectra_path_, framing);
 
-    const auto device = device_.open(context.reporter);
-    const auto denoiser = make_denoiser(*device->open_backend(1), model);
     const int64_t failures = run_jobs(jobs, *device, *denoiser, context);
     if (failures > 0) throw Error("{} of {} could not be enhanced", failures, counted(std::ssize(jobs), "file"));
     if (spectra_) spectra_->commit();
@@ -122,7 +122,8 @@ class EnhanceCommand : public Command {
     spectra_->add(index, {job.name, std::move(frames)});
   }
 
-  fs::path in_, out_, model_, spectra_path_;
+  fs::path in_, out_, spectra_path_;
+  ModelChoice model_;
   bool overwrite_ = false;
   DeviceChoice device_;
   bool is_folder_ = false;

@@ -47,12 +47,13 @@ class TrainCommand : public Command {
   Task load_task(TrainingBackend& backend, const Context& context) const {
     ThreadPool pool(context.threads);
     const auto load = [&](const std::filesystem::path& noisy, const std::filesystem::path& clean) {
-      return load_frame_pairs(noisy, clean, options_.config.model.framing(), pool, context.reporter);
+      return load_frame_pairs(noisy, clean, options_.config.model, pool, context.reporter);
     };
     // The small set first, so that a fault in it is found at once.
     std::vector<FramePair> validation;
     if (!options_.valid_noisy.empty()) validation = load(options_.valid_noisy, options_.valid_clean);
-    return make_dense_task(backend, options_.config, load(options_.noisy, options_.clean), std::move(validation), pool);
+    return make_dense_task(backend, options_.config, load(options_.noisy, options_.clean), std::move(validation), pool,
+                           context.reporter);
   }
 
   TrainOptions options_;

@@ -14,7 +14,7 @@ struct DenseDenoiser final : Denoiser {
       : config(model.config),
         layout(config.dense.layout(config.framing().bins())),
         shape(config.dense.shape(layout.bins)),
-        coding(DenseCoding::load(model.weights, config.dense.target, layout.bins)),
+        coding(DenseCoding::load_for_enhancing(model.weights, config.dense, layout.bins)),
         network(backend, shape, model.weights) {}
 
   Framing framing(int /*rate*/) const override { return config.framing(); }
@@ -89,8 +89,10 @@ class DenseEstimator final : public GainEstimator {
     backend_.gather_windows({model_.layout, frames_.data(), noise_estimate_.data(), windows_.data()}, {},
                             activations_.input().first_rows(rows));
     Matrix estimates = download(backend_, activations_.forward(backend_, model_.network.layers(), rows));
-    for (int row = 0; row < rows; ++row) model_.coding.to_gains(noisy(done_ + row, 1), estimates.row(row));
-    gains.insert(gains.end(), estimates.values().begin(), estimates.values().end());
+    for (int row = 0; row < rows; ++row) {
+      const auto of_frame = model_.coding.to_gains(noisy(done_ + row, 1), estimates.row(row));
+      gains.insert(gains.end(), of_frame.begin(), of_frame.end());
+    }
     done_ += rows;
   }
 

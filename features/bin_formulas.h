@@ -28,4 +28,14 @@ QUELL_HOST_DEVICE inline float magnitude_mask(float noisy_log_power, float clean
   return fminf(gain_between(noisy_log_power, clean_log_power), 1.0F);
 }
 
+/// The ideal ratio mask: the square root of the speech's share of the power of speech and noise.
+QUELL_HOST_DEVICE inline float ratio_mask(float clean_log_power, float noise_log_power) {
+  return 1.0F / sqrtf(1.0F + expf(noise_log_power - clean_log_power));
+}
+
+/// The ideal binary mask: 1 where the speech is more than `snr_db` above the noise.
+QUELL_HOST_DEVICE inline float binary_mask(float clean_log_power, float noise_log_power, float snr_db) {
+  return clean_log_power - noise_log_power > snr_db * logf(10.0F) / 10 ? 1.0F : 0.0F;
+}
+
 }  // namespace quell

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "features/normaliser.h"
 #include "nnet/dense_config.h"
@@ -8,20 +9,34 @@
 
 namespace quell {
 
+/// The factors that give a network's normalised estimates the variance of its targets.
+struct VarianceRatios {
+  std::vector<float> alpha;  ///< For each bin.
+  float beta = 1;            ///< Over all bins.
+
+  void store(Weights& weights) const;
+};
+
 /// Translates between log power spectra and what a dense network takes and gives, in both directions, so that
 /// training and enhancement cannot disagree.
 struct DenseCoding {
   DenseTarget target = DenseTarget::mask;
   Normaliser input;
-  Normaliser output;  ///< Only for a spectrum target.
+  Normaliser output;                ///< Only for a spectrum target.
+  std::vector<float> equalisation;  ///< The factor on each normalised output, or nothing.
+  bool needs_sigmoid = false;       ///< A last layer with several parts leaves their activations to us.
+  bool post_processes = false;
 
-  /// Turns a frame's clean spectrum into the network's target.
-  void to_target(std::span<const float> noisy, std::span<float> clean) const;
-  /// Turns the network's output for a frame into a gain for each bin's amplitude.
-  void to_gains(std::span<const float> noisy, std::span<float> estimate) const;
+  /// The network's target for one bin, from its log powers.
+  float target_of(int bin, float noisy, float clean, float noise) const;
+  /// Turns the first of the network's outputs for a frame into a gain for each bin's amplitude, and returns those.
+  std::span<const float> to_gains(std::span<const float> noisy, std::span<float> outputs) const;
 
+  // Training needs only the normalisers, which these store and load.
   void store(Weights& weights) const;
   static DenseCoding load(const Weights& weights, DenseTarget target, int bins);
+
+  static DenseCoding load_for_enhancing(const Weights& weights, const DenseConfig& config, int bins);
 };
 
 }  // namespace quell

@@ -6,6 +6,7 @@
 
 #include "base/settings.h"
 #include "nnet/activation.h"
+#include "nnet/dense_outputs.h"
 #include "nnet/window.h"
 
 namespace quell {
@@ -15,9 +16,11 @@ struct DenseShape {
   std::vector<int> sizes;  ///< The input's, then each layer's.
   Activation hidden_activation = Activation::relu;
   Activation output_activation = Activation::linear;
+  std::vector<OutputPart> parts;  ///< Empty, unless a linear last layer predicts several things.
 
   int layers() const { return static_cast<int>(sizes.size()) - 1; }
   Activation activation(int layer) const { return layer + 1 == layers() ? output_activation : hidden_activation; }
+  int target_size() const { return parts.empty() ? sizes.back() : parts.back().first + parts.back().target_count(); }
 
   static std::string weight_name(int layer);
   static std::string bias_name(int layer);
@@ -26,9 +29,13 @@ struct DenseShape {
 };
 
 enum class DenseTarget {
-  mask,      ///< The clean amplitude as a share of the noisy one, through a sigmoid.
-  spectrum,  ///< The normalised clean log power spectrum.
+  mask,        ///< The clean amplitude as a share of the noisy one, through a sigmoid.
+  spectrum,    ///< The normalised clean log power spectrum.
+  ratio_mask,  ///< The square root of the speech's share of the power, through a sigmoid.
 };
+
+/// Global variance equalisation: which of the VarianceRatios multiplies a normalised estimate of the spectrum.
+enum class Equalisation { none, alpha, beta };
 
 /// The dense network of Xu et al.: a window of noisy log power spectra in, an estimate for one frame out.
 struct DenseConfig {
@@ -38,6 +45,9 @@ struct DenseConfig {
   std::optional<int> lookahead;
   int noise_frames = 6;
   DenseTarget target = DenseTarget::mask;
+  Equalisation equalise = Equalisation::none;
+  ExtraOutputs extras;
+  bool post_process = false;
 
   void declare(Settings& settings);
   /// Fills in the defaults that depend on other settings, and throws a UsageError if some contradict each other.
@@ -45,6 +55,8 @@ struct DenseConfig {
 
   WindowLayout layout(int bins) const;
   DenseShape shape(int bins) const;
+  /// Whether its targets depend on the spectrum of the noise alone.
+  bool needs_noise() const { return target == DenseTarget::ratio_mask || extras.has_binary_mask(); }
 };
 
 }  // namespace quell

@@ -29,6 +29,7 @@ class DenseActivations {
 
   /// What goes into a layer: the batch for layer 0, else what the layer below gave.
   TensorView input(int layer = 0) const { return values_[layer]; }
+  TensorView output() const { return values_.back(); }
 
   /// Runs the first `rows` rows of `input()` through the layers. `dropouts` has one entry for the input of each
   /// layer, or none; whoever fills the batch applies the first.

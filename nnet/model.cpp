@@ -17,7 +17,7 @@ void require_dense_arrays(const ModelConfig& config, const Weights& weights) {
     weights.get(DenseShape::weight_name(layer), shape.weight_shape(layer));
     weights.get(DenseShape::bias_name(layer), shape.bias_shape(layer));
   }
-  DenseCoding::load(weights, config.dense.target, bins);
+  DenseCoding::load_for_enhancing(weights, config.dense, bins);
 }
 
 }  // namespace

@@ -44,8 +44,11 @@ double seconds_per_step(Trainer& trainer, int64_t steps) {
 StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, int threads) {
   const auto backend = device.open_training_backend(threads);
   ThreadPool pool(threads);
-  Task task =
-      make_dense_task(*backend, config, random_pairs(corpus_frames, config.model.framing().bins(), pool), {}, pool);
+  TrainConfig timed = config;
+  timed.pretraining.epochs = 0;
+  Reporter silent;
+  Task task = make_dense_task(*backend, timed, random_pairs(corpus_frames, config.model.framing().bins(), pool), {},
+                              pool, silent);
   OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
   optimiser.schedule.total_steps = std::numeric_limits<int64_t>::max();
   Trainer trainer(*backend, std::move(task), optimiser);

@@ -9,7 +9,8 @@
 namespace quell {
 
 /// A dense network that learns from fixed pairs, normalised by the statistics of `training`. `validation` may be empty.
+/// Pre-training, if the configuration has any, is done here.
 Task make_dense_task(TrainingBackend& backend, const TrainConfig& config, std::vector<FramePair> training,
-                     std::vector<FramePair> validation, ThreadPool& pool);
+                     std::vector<FramePair> validation, ThreadPool& pool, Reporter& reporter);
 
 }  // namespace quell

@@ -44,10 +44,12 @@ void FrameCorpus::estimate_noise(Backend& backend, int frames) const {
 void FrameCorpus::gather(TrainingBackend& backend, std::span<const Window> windows, const int64_t* step,
                          const Batch& batch) const {
   const int64_t batches = std::ssize(windows) / batch.input.rows;
-  backend.aside([&] {
-    backend.gather_windows({{.bins = target_size_}, targets_.data(), nullptr, windows.data(), batches, step}, {},
-                           batch.target);
-  });
+  if (batch.target.data != nullptr) {
+    backend.aside([&] {
+      backend.gather_windows({{.bins = target_size_}, targets_.data(), nullptr, windows.data(), batches, step}, {},
+                             batch.target);
+    });
+  }
   backend.gather_windows({layout_, inputs_.data(), noise_estimates_.data(), windows.data(), batches, step},
                          batch.input_dropout, batch.input);
 }

@@ -21,7 +21,7 @@ class FrameCorpus {
   /// Follows the uploads. An utterance's noise estimate is the mean of its first `frames` frames.
   void estimate_noise(Backend& backend, int frames) const;
 
-  /// `windows` holds whole batches, and `*step` picks one, going round.
+  /// `windows` holds whole batches, and `*step` picks one, going round. A batch may have no target.
   void gather(TrainingBackend& backend, std::span<const Window> windows, const int64_t* step, const Batch& batch) const;
 
  private:

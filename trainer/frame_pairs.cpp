@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <iterator>
 #include <map>
 
@@ -14,7 +15,8 @@
 namespace quell {
 namespace {
 
-std::vector<FramePair> load_audio(const SourcePair& files, const Framing& framing, Reporter& reporter) {
+std::vector<FramePair> load_audio(const SourcePair& files, const ModelConfig& model, Reporter& reporter) {
+  const Framing framing = model.framing();
   std::vector<float> noisy = read_mono(files.first, reporter, framing.rate).samples;
   std::vector<float> clean = read_mono(files.second, reporter, framing.rate).samples;
   const int64_t length = common_length(files, std::ssize(noisy), std::ssize(clean), framing.rate);
@@ -26,6 +28,11 @@ std::vector<FramePair> load_audio(const SourcePair& files, const Framing& framin
   }
   std::vector<FramePair> pairs;
   pairs.push_back({files.name, log_power_spectra(noisy, framing), log_power_spectra(clean, framing)});
+  if (model.dense.needs_noise()) {
+    std::vector<float> noise(length);
+    std::ranges::transform(noisy, clean, noise.begin(), std::minus());
+    pairs.back().noise = log_power_spectra(noise, framing);
+  }
   return pairs;
 }
 
@@ -42,10 +49,11 @@ std::optional<Utterance> next_spectra(FeatureReader& reader, const std::filesyst
 }
 
 std::vector<FramePair> load_features(const SourcePair& files, const Framing& framing, Reporter& reporter) {
-  std::multimap<std::string, Matrix> unmatched;
+  std::multimap<std::string, Utterance> unmatched;
   const auto clean_reader = open_features(files.second);
   while (auto clean = next_spectra(*clean_reader, files.second, framing)) {
-    unmatched.emplace(clean->key, std::move(clean->frames));
+    std::string key = clean->key;
+    unmatched.emplace(std::move(key), std::move(*clean));
   }
 
   const bool is_archive = is_feature_archive(files.first);
@@ -59,39 +67,43 @@ std::vector<FramePair> load_features(const SourcePair& files, const Framing& fra
     if (partner == unmatched.end() || (is_archive && partner->first != noisy->key)) {
       throw lacks(files.second, noisy->key, files.first);
     }
-    Matrix clean = std::move(unmatched.extract(partner).mapped());
-    if (noisy->frames.rows() != clean.rows()) {
+    Utterance clean = std::move(unmatched.extract(partner).mapped());
+    if (noisy->frames.rows() != clean.frames.rows()) {
       throw Error("sentence {} has {} frames in {} but {} in {}", noisy->key, noisy->frames.rows(),
-                  files.first.string(), clean.rows(), files.second.string());
+                  files.first.string(), clean.frames.rows(), files.second.string());
     }
-    if (clean.rows() == 0) {
+    if (clean.frames.rows() == 0) {
       reporter.warn(fmt::format("sentence {} of {} is empty and is passed over", noisy->key, files.second.string()));
       continue;
     }
-    pairs.push_back(
-        {is_archive ? files.name + ":" + noisy->key : files.name, std::move(noisy->frames), std::move(clean)});
+    Utterance& labelled = clean.label_columns > 0 ? clean : *noisy;
+    pairs.push_back({.name = is_archive ? files.name + ":" + noisy->key : files.name,
+                     .noisy = std::move(noisy->frames),
+                     .clean = std::move(clean.frames),
+                     .label_columns = labelled.label_columns,
+                     .labels = std::move(labelled.labels)});
   }
   if (!unmatched.empty()) throw lacks(files.first, unmatched.begin()->first, files.second);
   return pairs;
 }
 
-std::vector<FramePair> load_files(const SourcePair& files, const Framing& framing, Reporter& reporter) {
+std::vector<FramePair> load_files(const SourcePair& files, const ModelConfig& model, Reporter& reporter) {
   if (has_feature_extension(files.first) != has_feature_extension(files.second)) {
     throw Error("{} and {} must both be audio, or both be features", files.first.string(), files.second.string());
   }
-  return has_feature_extension(files.first) ? load_features(files, framing, reporter)
-                                            : load_audio(files, framing, reporter);
+  return has_feature_extension(files.first) ? load_features(files, model.framing(), reporter)
+                                            : load_audio(files, model, reporter);
 }
 
 }  // namespace
 
 std::vector<FramePair> load_frame_pairs(const std::filesystem::path& noisy, const std::filesystem::path& clean,
-                                        const Framing& framing, ThreadPool& pool, Reporter& reporter) {
+                                        const ModelConfig& model, ThreadPool& pool, Reporter& reporter) {
   const std::vector<SourcePair> files = pair_sources(noisy, clean, Content::audio_or_features);
   std::vector<std::vector<FramePair>> loaded(files.size());
   std::atomic<int64_t> done = 0;
   pool.for_each(std::ssize(files), [&](int64_t index) {
-    loaded[index] = load_files(files[index], framing, reporter);
+    loaded[index] = load_files(files[index], model, reporter);
     reporter.progress("Reading", ++done, std::ssize(files), {});
   });
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "nnet/buffer.h"
@@ -16,6 +17,8 @@ struct Task {
   std::unique_ptr<Validator> validator;  ///< Null without held-out data.
   Weights fixed_weights;                 ///< The parts of the model that are not learnt, such as its normalisation.
   int frames_per_example = 1;
+  /// Adds the parts of the model that are measured on the learner as it is now. Empty if there are none.
+  std::function<void(Weights&)> add_measured_weights;
 };
 
 }  // namespace quell

@@ -24,11 +24,13 @@ void TrainConfig::declare_training(Settings& settings) {
       "precision", precision, {{"auto", std::nullopt}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
       "of the products; weights are always kept in fp32. auto is bf16 where the device has it");
   dropout.declare(settings);
+  pretraining.declare(settings);
   optimiser.declare(settings);
 }
 
 void TrainConfig::resolve(const Settings& given, const Device& device, Reporter& reporter) {
   model.resolve();
+  pretraining.validate(model);
   if (steps && epochs) {
     // A flag wins over a file's other way to give the length, too.
     const auto order = given.find("steps")->origin <=> given.find("epochs")->origin;

@@ -7,6 +7,7 @@
 #include "nnet/model.h"
 #include "nnet/train/dense_learner.h"
 #include "nnet/train/optimiser.h"
+#include "trainer/pretraining_options.h"
 
 namespace quell {
 
@@ -21,6 +22,7 @@ struct TrainConfig {
   DropoutRates dropout;
   OptimiserOptions optimiser;
   std::optional<Weights> initial;  ///< Those of the model to start from, in place of random ones.
+  PretrainingOptions pretraining;
 
   void declare(Settings& settings);
   /// All but the model's settings.

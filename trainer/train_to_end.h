@@ -1,21 +1,14 @@
 #pragma once
 
-#include <utility>
+#include <string_view>
 
-#include "trainer/training_loop.h"
+#include "base/reporter.h"
+#include "trainer/trainer.h"
 
 namespace quell {
 
-/// Runs the training loop for a job that keeps no log, and gives the weights that it ends with.
-inline Weights train_to_end(Trainer& trainer, Reporter& reporter) {
-  struct LastWeights final : RunOutput {
-    void log(const LogEntry& /*entry*/) override {}
-    void keep(Weights kept) override { weights = std::move(kept); }
-
-    Weights weights;
-  } output;
-  run_training(trainer, {}, output, reporter);
-  return std::move(output.weights);
-}
+/// Runs the training loop for a job that keeps no log, and gives the weights that it ends with. If it diverges, the
+/// Error says to lower the setting `rate_name`.
+Weights train_to_end(Trainer& trainer, std::string_view rate_name, Reporter& reporter);
 
 }  // namespace quell

@@ -45,6 +45,7 @@ std::optional<Validation> Trainer::validate() {
 Weights Trainer::weights() {
   Weights weights = task_.fixed_weights;
   for (const Parameter& parameter : task_.learner->parameters()) parameter.store(backend_, weights);
+  if (task_.add_measured_weights) task_.add_measured_weights(weights);
   return weights;
 }
 

@@ -9,9 +9,9 @@
 namespace quell {
 namespace {
 
-void require_finite(double loss, int64_t step) {
+void require_finite(double loss, int64_t step, const std::string& remedy) {
   if (!std::isfinite(loss)) {
-    throw Error("training diverged: the loss is not finite at step {}. Lower learning-rate, or add warmup-steps", step);
+    throw Error("training diverged: the loss is not finite at step {}. {}", step, remedy);
   }
 }
 
@@ -50,9 +50,9 @@ void run_training(Trainer& trainer, const LoopOptions& options, RunOutput& outpu
       entry.frames_per_second =
           static_cast<double>((step - last_logged) * trainer.frames_per_step()) / interval.seconds();
       entry.seconds = run_time.seconds();
-      require_finite(entry.loss, step);
+      require_finite(entry.loss, step, options.remedy);
       if (validates) entry.validation = trainer.validate();
-      if (entry.validation) require_finite(entry.validation->loss, step);
+      if (entry.validation) require_finite(entry.validation->loss, step, options.remedy);
 
       const bool is_best = entry.validation && entry.validation->loss < best_loss;
       if (is_best) best_loss = entry.validation->loss;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/reporter.h"
 #include "trainer/trainer.h"
@@ -10,6 +11,7 @@ namespace quell {
 struct LoopOptions {
   int64_t log_every = 100;
   std::optional<int64_t> valid_every;
+  std::string remedy = "Lower learning-rate, or add warmup-steps";  ///< For the user, if the run diverges.
 
   void declare(Settings& settings);
 };

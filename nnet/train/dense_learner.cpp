@@ -48,10 +48,11 @@ Weights initial_dense_weights(const DenseShape& shape, uint64_t seed) {
 DenseLearner::DenseLearner(TrainingBackend& backend, const DenseShape& shape, const Weights& initial, int batch_size,
                            Precision precision, std::vector<Dropout> dropouts)
     : backend_(backend),
+      parts_(shape.parts),
       dropouts_(std::move(dropouts)),
       parameters_(backend, initial, specs_of(shape, precision)),
       activations_(backend, shape, batch_size, precision),
-      target_(backend, batch_size, shape.sizes.back()) {
+      target_(backend, batch_size, shape.target_size()) {
   dropouts_.resize(shape.layers());
   for (int layer = 0; layer < shape.layers(); ++layer) {
     layers_.push_back({weights(layer).operand(), bias(layer).operand(), shape.activation(layer)});
@@ -68,7 +69,8 @@ void DenseLearner::forward(Mode mode, float* losses) {
   const auto dropouts = std::span(dropouts_).first(mode == Mode::training ? dropouts_.size() : 0);
   const TensorView output = activations_.forward(backend_, layers_, batch_size(), dropouts);
   backend_.join();  // The dataset may have filled the target aside.
-  backend_.squared_error({output, target_, layers_.back().activation, errors_.back(), losses});
+  if (parts_.empty()) backend_.squared_error({output, target_, layers_.back().activation, errors_.back(), losses});
+  for (const OutputPart& part : parts_) backend_.part_loss({part, output, target_, errors_.back(), losses});
 }
 
 void DenseLearner::backward(GradientSink& sink) {

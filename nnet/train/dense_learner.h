@@ -21,7 +21,7 @@ struct DropoutRates {
 /// Random weights that keep the signal's variance from layer to layer, and biases of zero.
 Weights initial_dense_weights(const DenseShape& shape, uint64_t seed);
 
-/// A dense network that learns by mean squared error.
+/// A dense network that learns by mean squared error, or by the weighted losses of its outputs' parts.
 class DenseLearner : public Learner {
  public:
   DenseLearner(TrainingBackend& backend, const DenseShape& shape, const Weights& initial, int batch_size,
@@ -33,11 +33,15 @@ class DenseLearner : public Learner {
   void forward(Mode mode, float* losses) override;
   void backward(GradientSink& sink) override;
 
+  /// What the last `forward` gave.
+  TensorView output() const { return activations_.output(); }
+
  private:
   const Parameter& weights(int layer) const { return parameters_[2 * layer]; }
   const Parameter& bias(int layer) const { return parameters_[2 * layer + 1]; }
 
   TrainingBackend& backend_;
+  std::vector<OutputPart> parts_;
   std::vector<Dropout> dropouts_;
   ParameterSet parameters_;
   std::vector<DenseLayer> layers_;

@@ -2,6 +2,8 @@
 
 #include "nnet/backend.h"
 #include "nnet/train/band/spectrum_loss.h"
+#include "nnet/train/part_loss.h"
+#include "nnet/train/unit_sampler.h"
 #include "nnet/train/update_rule.h"
 
 namespace quell {
@@ -49,6 +51,11 @@ class TrainingBackend : public virtual Backend {
   /// c = a' * b
   virtual void multiply_tn(TensorView a, TensorView b, TensorView c) = 0;
   virtual void squared_error(const SquaredError& loss) = 0;
+  virtual void part_loss(const PartLoss& loss) = 0;
+  /// Each state is 1 with its probability, and else 0.
+  virtual void sample_units(TensorView probabilities, const UnitSampler& sampler, TensorView states) = 0;
+  /// to = factor * from
+  virtual void scaled_copy(TensorView from, float factor, TensorView to) = 0;
   /// Takes `error` from after a layer's activation and dropout to before them.
   virtual void activate_backward(TensorView error, const SavedOutput& output) = 0;
   /// `sums` is one fp32 row.

@@ -280,7 +280,7 @@ TEST_F(BptrainCommand, NamesWhatIsWrongWithACall) {
   expect_failure({"cv_sent_range=1-1"}, 1, "no sentence of cv_sent_range has 4 frames");
   expect_failure({"layersizes=25,9,4"}, 1, "targets.pfile: has 3 values a frame");
   expect_failure({"bunchsize=31"}, 1, "no chunk fills a bunch of 31");
-  expect_failure({"lrate=1e20"}, 1, "diverged");
+  expect_failure({"lrate=1e20"}, 1, "Lower lrate");
 }
 
 TEST_F(BptrainCommand, NamesWhatIsWrongWithAFile) {

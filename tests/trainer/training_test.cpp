@@ -28,11 +28,11 @@ struct TrainingRun final : RunOutput {
     const auto backend = device.open_training_backend(threads);
     ThreadPool pool(threads);
     const Framing framing = config.model.framing();
+    Reporter silent;
     Task task = make_dense_task(*backend, config, synthetic_frame_pairs(framing, 24, 0),
-                                synthetic_frame_pairs(framing, held_out, 100), pool);
+                                synthetic_frame_pairs(framing, held_out, 100), pool, silent);
     const OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
     Trainer trainer(*backend, std::move(task), optimiser);
-    Reporter silent;
     run_training(trainer, loop, *this, silent);
   }
 

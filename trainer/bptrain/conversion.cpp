@@ -76,6 +76,18 @@ Normaliser presumed_target_norm(const Model& model, const Normaliser& input, Rep
   return {std::vector<float>(input.mean.size(), 0), std::vector<float>(input.mean.size(), 1)};
 }
 
+DenseWeights without_extra_outputs(DenseWeights network, int bins) {
+  const int last = network.layers() - 1;
+  for (const std::string& name : {DenseShape::weight_name(last), DenseShape::bias_name(last)}) {
+    Weights::Array array = network.weights.arrays().at(name);
+    array.values.resize(array.values.size() / array.shape.front() * bins);
+    array.shape.front() = bins;
+    network.weights.set(name, std::move(array));
+  }
+  network.sizes.back() = bins;
+  return network;
+}
+
 }  // namespace
 
 void declare_bptrain_dropout(Settings& settings, DropoutRates& rates, std::string help) {
@@ -124,7 +136,7 @@ void export_wts(const Model& model, const std::filesystem::path& path, const Dro
     throw Error("a .wts file can hold only a dense network with target = spectrum and ReLU or sigmoid layers");
   }
   const int bins = model.config.framing().bins();
-  DenseWeights network{dense.shape(bins).sizes, model.weights};
+  DenseWeights network = without_extra_outputs({dense.shape(bins).sizes, model.weights}, bins);
   network.expect_dropout(dropout);
   const DenseCoding coding = DenseCoding::load(model.weights, dense.target, bins);
   const auto input_norm = std::filesystem::path(path).replace_extension(".input.norm");
@@ -133,6 +145,9 @@ void export_wts(const Model& model, const std::filesystem::path& path, const Dro
   write_norm_file(target_norm, coding.output);
   write_file(path, encode_wts(network));
 
+  if (dense.equalise != Equalisation::none || dense.post_process) {
+    reporter.warn("a .wts file has no place for the model's equalisation or post-processing");
+  }
   if (dense.noise_frames != 0 && dense.noise_frames != kBptrainNoiseFrames) {
     reporter.warn(fmt::format("the model estimates the noise from {} frames, but BPtrain does so from {}",
                               dense.noise_frames, kBptrainNoiseFrames));

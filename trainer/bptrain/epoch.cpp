@@ -79,7 +79,7 @@ BptrainEpoch run_bptrain_epoch(const BptrainArguments& arguments, const Device& 
   epoch.training_samples = std::ssize(order);
   Trainer trainer(*backend, make_task(*backend, arguments, precision, epoch.network.weights, corpus, std::move(order)),
                   arguments.optimiser(epoch.training_samples / arguments.bunchsize));
-  epoch.network.weights = train_to_end(trainer, reporter);
+  epoch.network.weights = train_to_end(trainer, "lrate", reporter);
   epoch.cv_error = cross_validate(*backend, arguments, precision, epoch.network, held_out, std::move(cv_samples));
   if (!std::isfinite(epoch.cv_error)) throw Error("training diverged: the cross-validation error is not finite");
   return epoch;

@@ -18,6 +18,9 @@ class CpuTrainingBackend final : public CpuBackend, public TrainingBackend {
   void multiply_nn(TensorView a, TensorView b, TensorView c) override { multiply(Transposed::nn, a, b, c); }
   void multiply_tn(TensorView a, TensorView b, TensorView c) override { multiply(Transposed::tn, a, b, c); }
   void squared_error(const SquaredError& loss) override;
+  void part_loss(const PartLoss& loss) override;
+  void sample_units(TensorView probabilities, const UnitSampler& sampler, TensorView states) override;
+  void scaled_copy(TensorView from, float factor, TensorView to) override;
   void activate_backward(TensorView error, const SavedOutput& output) override;
   void column_sums(TensorView x, TensorView sums) override;
   void add_mean(std::span<const float> values, double* total) override;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "enhance/denoiser.h"
+
+namespace quell {
+
+/// The --model option, with the settings of a model that may be changed when it is used.
+struct ModelChoice {
+  std::filesystem::path name;
+  std::optional<Equalisation> equalise;
+  std::optional<bool> post_process;
+
+  void declare(Settings& settings);
+  std::unique_ptr<Denoiser> open(Backend& backend) const;
+};
+
+}  // namespace quell
