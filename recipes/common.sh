@@ -104,14 +104,26 @@ stage() {
   printf '%s\n' "$*" >"$stamp"
 }
 
-# train_model OPTION...: trains into $work/model. An earlier run may have taken hours, so it is moved aside.
-train_model() {
-  if [[ -e $work/model ]]; then
-    say "Moving the earlier run to $work/earlier-model"
-    mv --backup=numbered -T "$work/model" "$work/earlier-model"
-  fi
-  "$quell" train --out "$work/model" "$@"
+# hold_out FOLDER NAME: lists every tenth recording in NAME-test.txt, and the others in NAME-train.txt.
+hold_out() {
+  find -L "$1" -mindepth 1 -name '.*' -prune -o -type f -regextype egrep \
+    -iregex '.*\.(wav|flac|ogg|opus|mp3|aiff?|sph|m4a)' -print | LC_ALL=C sort >"$work/$2.txt"
+  (($(wc -l <"$work/$2.txt") >= 2)) || die "$1 needs two recordings or more, so that some can be held out"
+  awk 'NR % 10 == 1' "$work/$2.txt" >"$work/$2-test.txt"
+  awk 'NR % 10 != 1' "$work/$2.txt" >"$work/$2-train.txt"
 }
+
+# train_model_in FOLDER OPTION...: an earlier run there may have taken hours, so it is moved aside.
+train_model_in() {
+  local earlier=${1%/*}/earlier-${1##*/}
+  if [[ -e $1 ]]; then
+    say "Moving the earlier run to $earlier"
+    mv --backup=numbered -T "$1" "$earlier"
+  fi
+  "$quell" train --out "$@"
+}
+
+train_model() { train_model_in "$work/model" "$@"; }
 
 # enhance_and_score NAME MODEL CLEAN NOISY: enhances a test set and prints the table of a paper, at 16 kHz. It leaves
 # $work/enhanced/NAME and $work/scores/NAME.{txt,csv,html}.

@@ -24,15 +24,6 @@ while (($# > 0)); do
 done
 [[ ${speech:+given} == "${noise:+given}" ]] || die "give both --speech and --noise, or neither"
 
-# hold_out FOLDER NAME: lists every tenth recording in NAME-test.txt, and the others in NAME-train.txt.
-hold_out() {
-  find -L "$1" -mindepth 1 -name '.*' -prune -o -type f -regextype egrep \
-    -iregex '.*\.(wav|flac|ogg|opus|mp3|aiff?|sph|m4a)' -print | LC_ALL=C sort >"$work/$2.txt"
-  (($(wc -l <"$work/$2.txt") >= 2)) || die "$1 needs two recordings or more, so that some can be held out"
-  awk 'NR % 10 == 1' "$work/$2.txt" >"$work/$2-test.txt"
-  awk 'NR % 10 != 1' "$work/$2.txt" >"$work/$2-train.txt"
-}
-
 prepare_own_data() {
   hold_out "$1" speech
   hold_out "$2" noise

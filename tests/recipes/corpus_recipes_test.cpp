@@ -36,10 +36,25 @@ class CorpusRecipe : public testing::Test {
     write_mono(folder / "my corpus" / (name + ".wav"), audio, reporter);
   }
 
+  RunResult run_with(const std::string& recipe, std::vector<std::string> words) {
+    words.insert(words.begin(), {"env", "QUELL_BIN=" + quell_path().parent_path().string(),
+                                 "QUELL_WORK=" + (folder / "my work").string(), recipes_ / recipe / "run.sh"});
+    words.insert(words.end(), {"--hidden=16", "--batch=32", "--device=cpu"});
+    return run_process(words);
+  }
+
   RunResult run(const std::string& recipe, const std::string& steps = "20") {
-    return run_process({"env", "QUELL_BIN=" + quell_path().parent_path().string(),
-                        "QUELL_WORK=" + (folder / "my work").string(), recipes_ / recipe / "run.sh",
-                        folder / "my corpus", "--steps", steps, "--hidden=16", "--batch=32", "--device=cpu"});
+    return run_with(recipe, {folder / "my corpus", "--steps", steps});
+  }
+
+  /// For the recipes that compare systems.
+  RunResult compare(const std::string& recipe, const std::string& option) {
+    for (int i = 0; i < 3; ++i) {
+      write(fmt::format("speech/{}", i), {16000, synthetic_speech(24000, 16000, i)});
+      write(fmt::format("noise/{}", i), {16000, white_noise(8000, 0.1, i)});
+    }
+    return run_with(recipe, {"--speech", folder / "my corpus/speech", "--noise", folder / "my corpus/noise",
+                             "--snr=0,5", "--test-snr=-5", "--jobs=2", "--steps=20", option});
   }
 
   std::string result_file(const std::string& name) const { return read_file(folder / "my work" / name); }
@@ -92,6 +107,26 @@ TEST_F(CorpusRecipe, DnsMixesItsPairsAndScoresBothTestSets) {
   EXPECT_THAT(result_file("pairs/valid/manifest.csv"), AllOf(HasSubstr("book_0"), HasSubstr("noise_0")));
   EXPECT_THAT(result_file("scores/no_reverb.txt"), HasSubstr("3 files scored"));
   EXPECT_THAT(result_file("scores/with_reverb.txt"), HasSubstr("3 files scored"));
+}
+
+TEST_F(CorpusRecipe, TaslpAddsEachTechniqueInTurn) {
+  const auto result = compare("taslp2015", "--pretrain-epochs=1");
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.out,
+              testing::MatchesRegex("\\| System.*(\n\\|[^|]+\\| +[-0-9.]+ \\| [-0-9.]+ \\| +[0-9.]+ \\|){10}\n"));
+  EXPECT_THAT(result_file("models/plain/model.safetensors"), HasSubstr(R"(pretrain-epochs\":0)"));
+  EXPECT_THAT(result_file("models/dropout/model.safetensors"),
+              AllOf(HasSubstr(R"(pretrain-epochs\":1)"), HasSubstr(R"(noise-frames\":0)")));
+  EXPECT_NE(result_file("enhanced/beta/0_snr-5.wav"), result_file("enhanced/noise-aware/0_snr-5.wav"));
+}
+
+TEST_F(CorpusRecipe, InterspeechPrintsItsTableOnlyIfEverySystemWorks) {
+  const auto failed = compare("interspeech2015", "--learning-rate=1e20");
+  EXPECT_EQ(failed.status, 1) << failed;
+  EXPECT_EQ(failed.out, "");
+  const auto result = compare("interspeech2015", "--quiet");
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.out, testing::ContainsRegex("post-processing +\\| +[-0-9.]+ \\| [-0-9.]+ \\| +[0-9.]+ \\|"));
 }
 
 }  // namespace

@@ -63,6 +63,8 @@ class PfileReader : public FeatureReader {
     input_.set_place(fmt::format("sentence {}", sentence_));
     if (row_ == rows_ && !has_table_) input_.fail("missing, though the header promises {} sentences", sentences_);
     Utterance utterance{.key = std::to_string(sentence_), .frames = Matrix(0, features_), .label_columns = labels_};
+    if (index_ != nullptr) utterance.frames = Matrix(index_->length(sentence_), features_);
+    utterance.frames.resize_rows(0);  // The room stays.
     while (row_ < rows_ && row_sentence_ == sentence_) read_frame(utterance);
     if (row_ < rows_ &&
         (row_sentence_ < sentence_ || row_frame_ != 0 || (!has_table_ && row_sentence_ > sentence_ + 1)))
