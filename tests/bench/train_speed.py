@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""Times Quell's training step beside PyTorch and JAX on this machine, and prints the table of docs/performance.md.
+
+    tests/bench/train_speed.py [--device cpu] [--cases published:128,band:64] [--quell build/quell]
+
+Each peer compiles in a process of its own, several at once. Nothing is timed until all are ready, and then only one
+runs at a time.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import subprocess
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from workloads import DENSE, Steps, seconds_per_step
+
+ROOT = Path(__file__).resolve().parents[2]
+EAGER, COMPILED, AUTOTUNED, JAX = "PyTorch, eager", "PyTorch, compiled", "PyTorch, autotuned", "JAX"
+COMPILE_MODES = {EAGER: None, COMPILED: "default", AUTOTUNED: "max-autotune-no-cudagraphs"}
+CASES = {
+    "cuda": "published:128,published:1024,published:8192,wide:1024,band:64",
+    "cpu": "published:128,published:1024",
+}
+Case = tuple[str, int]
+
+
+def peers_of(network: str, device: str) -> list[str]:
+    if device == "cpu":
+        return [EAGER]
+    return [COMPILED] if network == "band" else [EAGER, COMPILED, AUTOTUNED, JAX]
+
+
+def make_steps(peer: str, network: str, batch: int, device: str) -> Steps:
+    # Imported here, so that each process loads one framework and the first loads none.
+    if peer == JAX:
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        import jax_peer
+
+        return jax_peer.dense_steps(DENSE[network], batch)
+    if network == "band":
+        import band_peer
+
+        return band_peer.band_steps(batch)
+    import torch_peers
+
+    return torch_peers.dense_steps(DENSE[network], batch, device, COMPILE_MODES[peer])
+
+
+def serve(pipe: Connection, peer: str, network: str, batch: int, device: str) -> None:
+    run = make_steps(peer, network, batch, device)
+    steps = 3 if device == "cpu" else 20 if peer == EAGER or network == "band" else 100
+    run(steps)
+    pipe.send("ready")
+    pipe.recv()
+    pipe.send(seconds_per_step(run, steps))
+
+
+def start(peer: str, case: Case, device: str) -> Connection:
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.get_context("spawn").Process(target=serve, args=(theirs, peer, *case, device), daemon=True).start()
+    return ours
+
+
+def prepare_peers(cases: list[Case], device: str) -> dict[tuple[Case, str], Connection]:
+    wanted = [(case, peer) for case in cases for peer in peers_of(case[0], device)]
+    pipes = {(case, peer): start(peer, case, device) for case, peer in wanted if peer != JAX}
+    for pipe in pipes.values():
+        pipe.recv()
+    # XLA chooses its kernels by timing them, so it has the card to itself.
+    for case, peer in wanted:
+        if peer == JAX:
+            pipes[case, peer] = start(peer, case, device)
+            pipes[case, peer].recv()
+    return pipes
+
+
+def quell_seconds(quell: Path, network: str, batch: int, device: str) -> float:
+    options = DENSE[network].quell_options() if network in DENSE else [f"--config={ROOT}/recipes/default/train.ini"]
+    command = [str(quell), "bench", "train", f"--device={device}", f"--batch={batch}", *options]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["step_us"] / 1e6
+
+
+def print_table(cases: list[Case], seconds: dict[tuple[Case, str], float], device: str) -> None:
+    def row(name: str, cells: list[str]) -> None:
+        print(f"| {name} | {' | '.join(cells)} |")
+
+    names = {name: "-".join(map(str, net.sizes)) for name, net in DENSE.items()}
+    row("µs a step", [f"{names.get(network, network)}, batch {batch:,}" for network, batch in cases])
+    print("|---" * (len(cases) + 1) + "|")
+    for name in dict.fromkeys(name for _, name in seconds):
+        row(name, [f"{seconds[case, name] * 1e6:,.0f}" if (case, name) in seconds else "" for case in cases])
+    fastest = {case: min(seconds[case, peer] for peer in peers_of(case[0], device)) for case in cases}
+    row("**Quell over the fastest peer**", [f"**{fastest[case] / seconds[case, 'Quell']:.2f}**" for case in cases])
+    if device == "cuda":
+        import torch_peers
+
+        bandwidth, flops = torch_peers.limits()
+        least = {case: DENSE[case[0]].least_seconds(case[1], bandwidth, flops) for case in cases if case[0] in DENSE}
+        row(
+            f"Share of the limit: {bandwidth / 1e12:.1f} TB/s, {flops / 1e12:.0f} TFLOP/s",
+            [f"{least[case] / seconds[case, 'Quell']:.0%}" if case in least else "" for case in cases],
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--device", choices=CASES, default="cuda")
+    parser.add_argument("--cases", help=f"network:batch,... of {', '.join(DENSE)} and band")
+    parser.add_argument("--quell", type=Path, default=Path(os.environ.get("QUELL_BIN", ROOT / "build")) / "quell")
+    options = parser.parse_args()
+    words = (options.cases or CASES[options.device]).split(",")
+    cases = [(network, int(batch)) for network, batch in (word.split(":") for word in words)]
+
+    pipes = prepare_peers(cases, options.device)
+    seconds = {}
+    for case in cases:
+        for peer in peers_of(case[0], options.device):
+            pipes[case, peer].send("go")
+            seconds[case, peer] = pipes[case, peer].recv()
+        seconds[case, "Quell"] = quell_seconds(options.quell, *case, options.device)
+    print_table(cases, seconds, options.device)
+
+
+if __name__ == "__main__":
+    main()
