@@ -25,7 +25,7 @@ Lanes::Lanes(const Card& card, int side_lanes) : card_(card) {
 Queue Lanes::current() const {
   QUELL_CHECKED(cudaSetDevice, card_.index);
   const Lane& lane = lanes_[current_];
-  return {card_, lane.stream.get(), lane.workspace.get(), kWorkspaceBytes};
+  return {card_, lane.stream.get(), lane.workspace.get(), kWorkspaceBytes, current_ == 0};
 }
 
 void Lanes::aside(const std::function<void()>& work) {

@@ -17,6 +17,7 @@ struct Queue {
   cudaStream_t stream = nullptr;
   void* workspace = nullptr;
   size_t workspace_bytes = 0;
+  bool is_main = true;
 };
 
 }  // namespace quell::gpu

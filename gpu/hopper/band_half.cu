@@ -1,7 +1,8 @@
 // A warpgroup takes two frames at a time. The mix across bands is then one more product, by a matrix that has the
 // mix twice on its diagonal.
 
-#include "gpu/hopper/band_tiles.cuh"
+#include "gpu/hopper/by_channels.cuh"
+#include "gpu/hopper/by_rows.cuh"
 #include "gpu/hopper/fused_halves.h"
 #include "gpu/hopper/partial_gradients.h"
 
@@ -12,21 +13,6 @@ using namespace band;
 
 struct Weights {
   Box value, gate, mix, out;  ///< The first two are the halves of the input layer, which give a and b.
-
-  __device__ void load(const BandHalf& half) {
-    load_weights(value, half.in_weights, 0, 0);
-    load_weights(gate, half.in_weights, kWidth, 0);
-    load_weights(out, half.out_weights, 0, 0);
-    constexpr int kAcross = kTileRows / Box::kChunk;
-    for (int i = threadIdx.x; i < kTileRows * kAcross; i += blockDim.x) {
-      const int row = i / kAcross;
-      const int col = i % kAcross * Box::kChunk;
-      mix.chunk(row, i % kAcross) =
-          row / kBands == col / kBands ? group_at<Bf16, Box::kChunk>(half.mix, row % kBands, col % kBands) : Chunk{};
-    }
-    show_to_tensor_cores();
-    __syncthreads();
-  }
 };
 
 template <class Boxes, int Groups>
@@ -34,25 +20,49 @@ struct Storage {
   static constexpr int kGroups = Groups;
   Weights weights;
   Boxes boxes[Groups];
+  float norm[kWidth];
+
+  __device__ void load(const BandHalf& half) {
+    load_weights(weights.value, half.in_weights, 0, 0);
+    load_weights(weights.gate, half.in_weights, kWidth, 0);
+    load_weights(weights.out, half.out_weights, 0, 0);
+    constexpr int kAcross = kTileRows / Box::kChunk;
+    for (int i = threadIdx.x; i < kTileRows * kAcross; i += blockDim.x) {
+      const int row = i / kAcross;
+      const int col = i % kAcross * Box::kChunk;
+      weights.mix.chunk(row, i % kAcross) =
+          row / kBands == col / kBands ? group_at<Bf16, Box::kChunk>(half.mix, row % kBands, col % kBands) : Chunk{};
+    }
+    if (threadIdx.x < kWidth) norm[threadIdx.x] = half.norm.floats()[threadIdx.x];
+    show_to_tensor_cores();
+    __syncthreads();
+  }
 };
 
-/// Those of a thread's two channels.
-struct Biases {
-  float value[2], gate[2], out[2];
+__device__ float quick_tanh(float x) {
+  float y = 0;
+  asm("tanh.approx.f32 %0, %1;" : "=f"(y) : "f"(x));
+  return y;
+}
 
-  __device__ Biases(const BandHalf& half, const ByChannels& view) {
-    for (int side = 0; side < 2; ++side) {
-      value[side] = half.in_bias.floats()[view.channel(side)];
-      gate[side] = half.in_bias.floats()[kWidth + view.channel(side)];
-      out[side] = half.out_bias.floats()[view.channel(side)];
-    }
+struct Silu {
+  Slice value, slope;
+
+  /// By sigmoid(x) = (1 + tanh(x / 2)) / 2, which takes one special function instead of two.
+  __device__ explicit Silu(const Slice& x) {
+    const auto sigmoid_of = [](Pair pair) {
+      const float2 wide = __bfloat1622float2(pair);
+      return __floats2bfloat162_rn(0.5F + 0.5F * quick_tanh(0.5F * wide.x), 0.5F + 0.5F * quick_tanh(0.5F * wide.y));
+    };
+    const Slice sigmoid = Slice::map(sigmoid_of, x);
+    value = x * sigmoid;
+    slope = multiply_add(value, multiply_add(sigmoid, Slice::of_channels(-1, -1), Slice::of_channels(1, 1)), sigmoid);
   }
 };
 
 __device__ TileRows rows_of(int tile, const TensorView& x) { return {tile * kTileRows, 1, x.rows - tile * kTileRows}; }
 
 struct ForwardBoxes {
-  Box input;
   Box first;   ///< The normed input, then the gated values.
   Box second;  ///< silu(b), then the change.
 };
@@ -64,100 +74,58 @@ __global__ void __launch_bounds__(ForwardStorage::kGroups* kWarpgroup, 1)
   auto& shared = *reinterpret_cast<ForwardStorage*>(memory);
   const Weights& weights = shared.weights;
   const Worker worker;
-  const ByRows by_rows(worker);
+  const ByRows by_rows(worker, shared.norm);
   const ByChannels by_channels(worker);
   ForwardBoxes& boxes = shared.boxes[worker.group];
   await_earlier_kernels();
-  shared.weights.load(half);
-  const Biases biases(half, by_channels);
+  shared.load(half);
+  const Slice value_bias = by_channels.own(half.in_bias.floats());
+  const Slice gate_bias = by_channels.own(half.in_bias.floats() + kWidth);
+  const Slice out_bias = by_channels.own(half.out_bias.floats());
 
   for (int tile = worker.index(); tile * kTileRows < x.rows; tile += Worker::count()) {
     const ByRows::Values input = by_rows.read(x, rows_of(tile, x));
-    by_rows.prefetch(x, rows_of(tile + Worker::count(), x));
-    by_rows.store(boxes.input, input);
-    by_rows.store_normed(boxes.first, input, half.norm);
-    worker.sync();
-    by_channels.store(boxes.second, product(Along(weights.gate), Along(boxes.first)), [&](float sum, int side) {
-      const float gate = sum + biases.gate[side];
-      return gate * activated(Activation::sigmoid, gate);
-    });
-    Sums gated = product(Along(weights.value), Along(boxes.first));
-    worker.sync();
-    const Sums mixed = product(Down(boxes.second), Along(weights.mix));
+    by_rows.prefetch_rows(x, (tile + Worker::count()) * kTileRows);
+    by_rows.store_normed(boxes.first, input);
+    worker.sync_for_products();
+    const Sums gates = product(Along(weights.gate), Along(boxes.first));
+    by_channels.fill(boxes.second, [&](int slice) { return Silu(Slice::of(gates, slice) + gate_bias).value; });
+    const Sums value_sums = product(Along(weights.value), Along(boxes.first));
+    Slice values[kSlices];
 #pragma unroll
-    for (int i = 0; i < kTileRows / 2; ++i) {
-      gated.values[i] = (gated.values[i] + biases.value[ByChannels::side_of(i)]) * (1 + mixed.values[i]);
-    }
-    by_channels.store(boxes.first, gated, [](float value, int /*side*/) { return value; });
+    for (int slice = 0; slice < kSlices; ++slice) values[slice] = Slice::of(value_sums, slice) + value_bias;
+    worker.sync_for_products();
+    const Sums mixed = product(Down(boxes.second), Along(weights.mix));
+    by_channels.fill(boxes.first,
+                     [&](int slice) { return multiply_add(values[slice], Slice::of(mixed, slice), values[slice]); });
+    worker.sync_for_products();
+    const Sums change = product(Along(weights.out), Along(boxes.first));
+    by_channels.fill(boxes.second, [&](int slice) { return Slice::of(change, slice) + out_bias; });
     worker.sync();
-    by_channels.store(boxes.second, product(Along(weights.out), Along(boxes.first)),
-                      [&](float sum, int side) { return sum + biases.out[side]; });
-    worker.sync();
-    by_rows.write_sum(y, rows_of(tile, x), by_rows.load(boxes.input), boxes.second);
+    by_rows.write_sum(y, rows_of(tile, x), input, boxes.second);
   }
 }
 
 struct BackwardBoxes {
-  Box normed, silu, gated;
-  Box error;        ///< dy, then the normed input's error.
-  Box value_error;  ///< First the factor 1 + mixed, which gives it.
-  Box mixed_error;  ///< First a, likewise.
-  Box gate_error;   ///< First the slope of silu, likewise.
+  Box input, output_error, normed, silu;
+  Box gated;  ///< Later the normed input's error.
+  Box value_error, mixed_error;
+  Box gate_error;  ///< First the slope of silu.
 };
 using BackwardStorage = Storage<BackwardBoxes, 2>;
+
+/// gated = values * (1 + mixed)
+struct Inside {
+  Slice values[kSlices], mixed[kSlices];
+};
+
+struct Tile {
+  ByRows::Values x, dy;
+};
 
 struct BandTerms {
   Terms norm, in_weights, in_bias, mix, out_weights, out_bias;
 };
-
-/// Multiplies what a box holds by `sums`, and adds the result to `totals`.
-__device__ void scale_in_place(const ByChannels& view, Box& box, const Sums& sums, float (&totals)[2]) {
-#pragma unroll
-  for (int slice = 0; slice < ByChannels::kSlices; ++slice) {
-    Floats values = view.load(&box, 16 * slice);
-    for (int i = 0; i < 8; ++i) values[i] *= sums.values[8 * slice + i];
-    ByChannels::add_to(totals, values);
-    view.store(box, slice, values);
-  }
-}
-
-/// The forward pass again, which leaves the backward pass its factors in the boxes of the errors.
-__device__ void recompute(const Worker& worker, const ByChannels& view, const Weights& weights, const Biases& biases,
-                          BackwardBoxes& boxes) {
-  const Sums gates = product(Along(weights.gate), Along(boxes.normed));
-#pragma unroll
-  for (int slice = 0; slice < ByChannels::kSlices; ++slice) {
-    Floats silu = ByChannels::slice_of(gates, slice);
-    Floats slope;
-    for (int i = 0; i < 8; ++i) {
-      const float gate = silu[i] + biases.gate[ByChannels::side_of(i)];
-      const float sigmoid = activated(Activation::sigmoid, gate);
-      silu[i] = gate * sigmoid;
-      slope[i] = sigmoid + silu[i] * (1 - sigmoid);
-    }
-    view.store(boxes.silu, slice, silu);
-    view.store(boxes.gate_error, slice, slope);
-  }
-  worker.sync();
-  Sums values{};
-  values.start_product(Along(weights.value), Along(boxes.normed));
-  const Sums mixed = product(Down(boxes.silu), Along(weights.mix));
-  values.wait<0>();
-#pragma unroll
-  for (int slice = 0; slice < ByChannels::kSlices; ++slice) {
-    Floats value = ByChannels::slice_of(values, slice);
-    Floats factor = ByChannels::slice_of(mixed, slice);
-    Floats gated;
-    for (int i = 0; i < 8; ++i) {
-      value[i] += biases.value[ByChannels::side_of(i)];
-      factor[i] += 1;
-      gated[i] = value[i] * factor[i];
-    }
-    view.store(boxes.gated, slice, gated);
-    view.store(boxes.value_error, slice, factor);
-    view.store(boxes.mixed_error, slice, value);
-  }
-}
 
 __global__ void __launch_bounds__(BackwardStorage::kGroups* kWarpgroup, 1)
     band_half_backward_kernel(HalfErrors errors, BandHalf half, BandTerms terms) {
@@ -165,68 +133,99 @@ __global__ void __launch_bounds__(BackwardStorage::kGroups* kWarpgroup, 1)
   auto& shared = *reinterpret_cast<BackwardStorage*>(memory);
   const Weights& weights = shared.weights;
   const Worker worker;
-  const ByRows by_rows(worker);
+  const ByRows by_rows(worker, shared.norm);
   const ByChannels by_channels(worker);
   BackwardBoxes& boxes = shared.boxes[worker.group];
   await_earlier_kernels();
-  shared.weights.load(half);
-  const Biases biases(half, by_channels);
+  shared.load(half);
+  const Slice value_bias = by_channels.own(half.in_bias.floats());
+  const Slice gate_bias = by_channels.own(half.in_bias.floats() + kWidth);
 
   struct {
     Sums value, gate, mix, out;
-    float value_bias[2], gate_bias[2], out_bias[2];
+    ChannelTotals value_bias, gate_bias, out_bias;
     Floats norm;
   } gradients{};
 
-  for (int tile = worker.index(); tile * kTileRows < errors.x.rows; tile += Worker::count()) {
-    const TileRows rows = rows_of(tile, errors.x);
-    const ByRows::Values input = by_rows.read(errors.x, rows);
-    by_rows.store(boxes.error, by_rows.read(errors.dy, rows));
-    by_rows.prefetch(errors.x, rows_of(tile + Worker::count(), errors.x));
-    by_rows.prefetch(errors.dy, rows_of(tile + Worker::count(), errors.x));
-    by_rows.store_normed(boxes.normed, input, half.norm);
-    worker.sync();
-    recompute(worker, by_channels, weights, biases, boxes);
-    by_channels.add_to(gradients.out_bias, boxes.error);
-    __syncwarp();
+  const auto read_tile = [&](int tile) {
+    by_rows.prefetch_rows(errors.x, (tile + Worker::count()) * kTileRows);
+    by_rows.prefetch_rows(errors.dy, (tile + Worker::count()) * kTileRows);
+    return Tile{by_rows.read(errors.x, rows_of(tile, errors.x)), by_rows.read(errors.dy, rows_of(tile, errors.x))};
+  };
 
-    const Sums gated_error = product(Down(weights.out), Along(boxes.error));
-    float unused[2] = {};
-    scale_in_place(by_channels, boxes.value_error, gated_error, gradients.value_bias);
-    scale_in_place(by_channels, boxes.mixed_error, gated_error, unused);
-    worker.sync();
+  const auto recompute = [&] {
+    const Sums gates = product(Along(weights.gate), Along(boxes.normed));
+#pragma unroll
+    for (int slice = 0; slice < kSlices; ++slice) {
+      const Silu silu(Slice::of(gates, slice) + gate_bias);
+      by_channels.store(boxes.silu, slice, silu.value);
+      by_channels.store(boxes.gate_error, slice, silu.slope);
+    }
+    worker.sync_for_products();
+    Sums values{};
+    values.start_product(Along(weights.value), Along(boxes.normed));
+    const Sums mixed = product(Down(boxes.silu), Along(weights.mix));
+    values.wait<0>();
+    Inside inside;
+#pragma unroll
+    for (int slice = 0; slice < kSlices; ++slice) {
+      inside.values[slice] = Slice::of(values, slice) + value_bias;
+      inside.mixed[slice] = Slice::of(mixed, slice);
+    }
+    return inside;
+  };
+
+  const auto back_through_gate = [&](const Inside& inside) {
+    const auto& [values, mixed] = inside;
+    const Sums sums = product(Down(weights.out), Along(boxes.output_error));
+    by_channels.fill(boxes.gated, [&](int slice) { return multiply_add(values[slice], mixed[slice], values[slice]); });
+    by_channels.fill(boxes.mixed_error, [&](int slice) { return Slice::of(sums, slice) * values[slice]; });
+    gradients.value_bias.add(by_channels.fill(boxes.value_error, [&](int slice) {
+      return multiply_add(Slice::of(sums, slice), mixed[slice], Slice::of(sums, slice));
+    }));
+    worker.sync_for_products();
 
     Sums silu_error{};
     silu_error.start_product(Down(boxes.mixed_error), Down(weights.mix));
     gradients.mix.start_product(Along(boxes.mixed_error), Along(boxes.silu));
-    gradients.out.start_product(Down(boxes.error), Down(boxes.gated));
-    silu_error.wait<0>();
-    gradients.mix.wait<0>();
-    gradients.out.wait<0>();
-    scale_in_place(by_channels, boxes.gate_error, silu_error, gradients.gate_bias);
-    worker.sync();
+    gradients.out.start_product(Down(boxes.output_error), Down(boxes.gated));
+    gradients.out_bias.add(by_channels.sum_of_slices(boxes.output_error));
+    finish(silu_error, gradients.mix, gradients.out);
+    gradients.gate_bias.add(by_channels.fill(boxes.gate_error, [&](int slice) {
+      return Slice::of(silu_error, slice) * by_channels.load(boxes.gate_error, slice);
+    }));
+    worker.sync_for_products();
+  };
 
+  auto next = read_tile(worker.index());
+  for (int tile = worker.index(); tile * kTileRows < errors.x.rows; tile += Worker::count()) {
+    by_rows.store(boxes.input, next.x);
+    by_rows.store(boxes.output_error, next.dy);
+    by_rows.store_normed(boxes.normed, next.x);
+    worker.sync_for_products();
+    back_through_gate(recompute());
+
+    next = read_tile(tile + Worker::count());  // It arrives while this tile is finished.
     Sums normed_error{};
     normed_error.start_product(Down(weights.value), Along(boxes.value_error));
     normed_error.start_product(Down(weights.gate), Along(boxes.gate_error));
     gradients.value.start_product(Down(boxes.value_error), Down(boxes.normed));
     gradients.gate.start_product(Down(boxes.gate_error), Down(boxes.normed));
-    normed_error.wait<0>();
-    gradients.value.wait<0>();
-    gradients.gate.wait<0>();
-    by_channels.store(boxes.error, normed_error, [](float sum, int /*side*/) { return sum; });
+    finish(normed_error, gradients.value, gradients.gate);
+    by_channels.fill(boxes.gated, [&](int slice) { return Slice::of(normed_error, slice); });
     worker.sync();
-    by_rows.write_input_error(errors, rows, half.norm, boxes.error, gradients.norm);
+    by_rows.write_input_error(errors.dx, rows_of(tile, errors.x), by_rows.load(boxes.input),
+                              by_rows.load(boxes.output_error), boxes.gated, gradients.norm);
   }
 
   const int term = worker.index();
   by_rows.write_totals(gradients.norm, terms.norm.term(term * kWarpsInGroup + worker.warp));
-  by_channels.write_sums(gradients.value, terms.in_weights.term(term), kWidth);
-  by_channels.write_sums(gradients.gate, terms.in_weights.term(term) + kWidth * kWidth, kWidth);
-  by_channels.write_sums(gradients.out, terms.out_weights.term(term), kWidth);
-  by_channels.write_totals(gradients.value_bias, terms.in_bias.term(term));
-  by_channels.write_totals(gradients.gate_bias, terms.in_bias.term(term) + kWidth);
-  by_channels.write_totals(gradients.out_bias, terms.out_bias.term(term));
+  by_channels.write(gradients.value, terms.in_weights.term(term), kWidth);
+  by_channels.write(gradients.gate, terms.in_weights.term(term) + kWidth * kWidth, kWidth);
+  by_channels.write(gradients.out, terms.out_weights.term(term), kWidth);
+  by_channels.write(gradients.value_bias, terms.in_bias.term(term));
+  by_channels.write(gradients.gate_bias, terms.in_bias.term(term) + kWidth);
+  by_channels.write(gradients.out_bias, terms.out_bias.term(term));
   // Each frame's square on the diagonal is a term of its own.
   gradients.mix.for_each_pair([&](int warp_row, int col, float2 pair) {
     const int row = worker.warp * Sums::kWarpRows + warp_row;

@@ -9,7 +9,7 @@
 namespace quell::gpu::hopper {
 
 inline bool can_fuse_half(const Card& card, const TensorView& x) {
-  return card.capability == 90 && x.precision == Precision::bf16 && x.cols == 64;
+  return card.capability == 90 && x.precision == Precision::bf16 && x.cols == 64 && x.stride == 64;
 }
 
 /// The taps may reach back one tile of frames.

@@ -35,24 +35,24 @@ class Product {
 
   bool is_possible() const { return queue_.card.capability == 90 && a_.precision == Precision::bf16; }
   int steps() const { return shape_.steps; }
-  /// The share of the card's multiprocessors that would get a tile of 128 by 128.
-  double tiles_per_multiprocessor() const {
-    return static_cast<double>(tiles(tile::kCols)) / queue_.card.multiprocessors;
-  }
+  /// Whether enough multiprocessors would get a tile for the persistent kernel to pay.
+  bool is_large() const { return 5 * tiles(tile::kCols) >= 2 * queue_.card.multiprocessors; }
 
   template <class Epilogue>
   void run_in_tiles(const Epilogue& epilogue) const {
-    const auto fits = [&](int splits) {
-      return splits * tiles_per_multiprocessor() <= 1 && 2 * splits <= shape_.steps;
-    };
-    if (fits(4)) return run_in_tiles<4>(epilogue);
-    run_in_tiles<1>(epilogue);
+    // Clusters of eight were slower: they must wait for eight free places near each other.
+    constexpr int kSplits = 4;
+    if (kSplits * tiles(tile::kCols) <= queue_.card.multiprocessors && shape_.steps >= 2 * kSplits) {
+      run_in_tiles<kSplits>(epilogue);
+    } else {
+      run_in_tiles<1>(epilogue);
+    }
   }
 
   template <class Epilogue>
   void run_persistent(const Epilogue& epilogue, const TensorView& strip_sums = {}) const {
-    // A wide tile reads less for each product, but the work then divides less evenly.
-    if (2 * rounds(256) <= rounds(128) * tune("T_WIDE", 115) / 100) {
+    // A wide tile reads less for each product, which is worth work that divides up to 15% less evenly.
+    if (2 * rounds(256) <= rounds(128) * 115 / 100) {
       run_persistent<256>(epilogue, strip_sums);
     } else {
       run_persistent<128>(epilogue, strip_sums);
@@ -85,21 +85,15 @@ class Product {
   ProductShape shape_;
 };
 
-constexpr double kEnoughToPersist = 0.4;
-
 }  // namespace
 
 bool try_dense(const Queue& queue, TensorView input, const DenseLayer& layer, const Dropout& dropout,
                TensorView output) {
   const Product<Transposed::nt> product(queue, input, layer.weights, output);
-  if (!product.is_possible()) return false;
+  // The persistent kernel rounds its sums to bf16.
+  if (!product.is_possible() || !product.is_large() || output.precision != Precision::bf16) return false;
   require_shape(layer.bias, 1, output.cols, "a bias");
-  const ActivateEpilogue epilogue{output, layer.bias, layer.activation, dropout};
-  const int mode = output.precision == Precision::fp32                      ? tune("T_L", 0)
-                   : product.tiles_per_multiprocessor() >= kEnoughToPersist ? tune("T_F", 2)
-                                                                            : tune("T_SF", 0);
-  if (mode == 0) return false;
-  product.run_persistent(epilogue);
+  product.run_persistent(ActivateEpilogue{output, layer.bias, layer.activation, dropout});
   return true;
 }
 
@@ -110,11 +104,7 @@ std::optional<TensorView> try_dense_backward(const Queue& queue, TensorView erro
   require_shape(below.values, error_below.rows, error_below.cols, "a saved output");
   require_shape(strip_sums, divide_up(error_below.rows, persistent::kStripRows), error_below.cols, "a tensor of sums");
   const BackwardEpilogue<Bf16> epilogue{error_below, below};
-  const int mode = product.tiles_per_multiprocessor() >= kEnoughToPersist
-                       ? (product.steps() < 8 ? tune("T_B4", 2) : tune("T_B", 2))
-                       : tune("T_SB", 1);
-  if (mode == 0) return std::nullopt;
-  if (mode == 1) {
+  if (!product.is_large()) {
     product.run_in_tiles(epilogue);
     return error_below;
   }
@@ -125,7 +115,9 @@ std::optional<TensorView> try_dense_backward(const Queue& queue, TensorView erro
 bool try_update_by_product(const Queue& queue, const UpdateTarget& target, TensorView error, TensorView input,
                            const UpdateRule& rule) {
   const Product<Transposed::tn> product(queue, error, input, target.weights);
-  if (!product.is_possible() || product.steps() > tune("T_U", 64)) return false;
+  // In a long product, cuBLAS's wider tiles gain more than the gradient's trip to memory costs.
+  constexpr int kMostSteps = 48;
+  if (!product.is_possible() || product.steps() > kMostSteps) return false;
   with_update_epilogue(target, rule, [&](const auto& epilogue) { product.run_in_tiles(epilogue); });
   return true;
 }

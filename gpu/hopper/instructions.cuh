@@ -42,6 +42,11 @@ __device__ void meet(int barrier) {
 /// Before a barrier, shows this thread's writes to shared memory to the tensor cores.
 __device__ inline void show_to_tensor_cores() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
+/// Has the copy engine bring a run of memory into the second-level cache.
+__device__ inline void prefetch(const void* start, uint32_t bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(bytes));
+}
+
 __device__ inline void prefetch(const CUtensorMap& tensor) { asm volatile("prefetch.tensormap [%0];" ::"l"(&tensor)); }
 
 /// Completes a phase, and starts the next, when all its arrivals and expected bytes are in.
@@ -119,7 +124,10 @@ constexpr int kSliceDepth = 16;
 template <bool SumsDown>
 class Operand {
  public:
-  __device__ explicit Operand(const Box& box) : start_((shared_address(&box) & 0x3FFFF) / 16) {}
+  __device__ explicit Operand(const Box& box) : start_((shared_address(&box) & 0x3FFFF) / 16) {
+    // Keeps the compiler from moving every descriptor out of a kernel's loop, where they would crowd out the sums.
+    asm volatile("" : "+r"(start_));
+  }
 
   __device__ uint64_t slice(int index) const {
     constexpr uint32_t kRowBytes = Box::kSide * sizeof(Bf16);
@@ -137,18 +145,18 @@ class Operand {
 #define QUELL_NAMES_32                                                                                        \
   "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, " \
   "%23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define QUELL_NAMES_64                                                                                            \
-  QUELL_NAMES_32                                                                                                  \
-      ", "                                                                                                        \
-      "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, " \
-      "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define QUELL_NAMES_128                                                                                              \
-  QUELL_NAMES_64                                                                                                     \
-      ", "                                                                                                           \
-      "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, "    \
-      "%85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, "    \
-      "%105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, " \
-      "%123, %124, %125, %126, %127"
+#define QUELL_NAMES_64                                                                                        \
+  QUELL_NAMES_32                                                                                              \
+  ", "                                                                                                        \
+  "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, " \
+  "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define QUELL_NAMES_128                                                                                          \
+  QUELL_NAMES_64                                                                                                 \
+  ", "                                                                                                           \
+  "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, "    \
+  "%85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, "    \
+  "%105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, " \
+  "%123, %124, %125, %126, %127"
 #define QUELL_4_SUMS(i) "+f"(values[i]), "+f"(values[(i) + 1]), "+f"(values[(i) + 2]), "+f"(values[(i) + 3])
 #define QUELL_16_SUMS(i) QUELL_4_SUMS(i), QUELL_4_SUMS((i) + 4), QUELL_4_SUMS((i) + 8), QUELL_4_SUMS((i) + 12)
 #define QUELL_32_SUMS(i) QUELL_16_SUMS(i), QUELL_16_SUMS((i) + 16)

@@ -1,7 +1,8 @@
 // A warpgroup takes one band of one clip, 64 frames at a time. The hidden layer is two boxes wide, called its parts,
 // and each part is kept in a ring of two tiles, so that the taps can reach into the tile before.
 
-#include "gpu/hopper/band_tiles.cuh"
+#include "gpu/hopper/by_channels.cuh"
+#include "gpu/hopper/by_rows.cuh"
 #include "gpu/hopper/fused_halves.h"
 #include "gpu/hopper/partial_gradients.h"
 
@@ -18,8 +19,8 @@ struct Weights {
   Box in[kParts], out[kParts];
 };
 
-struct ChannelWeights {
-  float taps[kTaps][kHidden], tap_bias[kHidden], in_bias[kHidden];
+struct alignas(16) ChannelWeights {
+  float taps[kTaps][kHidden], tap_bias[kHidden], in_bias[kHidden], norm[kWidth];
 };
 
 template <class Boxes, int Groups>
@@ -38,6 +39,7 @@ struct Storage {
       for (int tap = 0; tap < kTaps; ++tap) channels.taps[tap][channel] = half.taps.floats(tap)[channel];
       channels.tap_bias[channel] = half.tap_bias.floats()[channel];
       channels.in_bias[channel] = half.in_bias.floats()[channel];
+      if (channel < kWidth) channels.norm[channel] = half.norm.floats()[channel];
     }
     show_to_tensor_cores();
     __syncthreads();
@@ -53,11 +55,17 @@ struct Series {
   __device__ int tiles() const { return divide_up(shape.frames, kTileRows); }
   __device__ TileRows rows(int tile) const {
     const int frame = tile * kTileRows;
-    return {(index / kBands * shape.frames + frame) * kBands + index % kBands, kBands,
-            exists() ? shape.frames - frame : 0};
+    return {(index / kBands * shape.frames + frame) * kBands + index % kBands, kBands, shape.frames - frame};
   }
   __device__ Series next() const { return {shape, index + Worker::count()}; }
-  __device__ TileRows rows_after(int tile) const { return tile + 1 < tiles() ? rows(tile + 1) : next().rows(0); }
+
+  /// A clip's 32 bands are at work at about the same time, so each prefetches a 32nd of what all will read next.
+  __device__ int first_row_to_prefetch(int tile) const {
+    const bool goes_on = tile + 1 < tiles();
+    const int series = goes_on ? index : next().index;
+    return (series / kBands * shape.frames + (goes_on ? tile + 1 : 0) * kTileRows) * kBands +
+           series % kBands * kTileRows;
+  }
 };
 
 /// A thread's share of the weights of one part, and what both passes do with them.
@@ -66,70 +74,48 @@ class Part {
   __device__ Part(const ByChannels& view, const ChannelWeights& weights, int index, int dilation)
       : view_(view), weights_(weights), index_(index), dilation_(dilation) {}
 
-  /// The hidden layer of `tile`, into its ring.
-  __device__ void find_hidden(const Box& in_weights, const Box& normed, Ring& hidden, int tile) const {
-    const float bias[] = {own(weights_.in_bias, 0), own(weights_.in_bias, 1)};
-    view_.store(hidden[tile % 2], product(Along(in_weights), Along(normed)),
-                [&](float sum, int side) { return activated(Activation::relu, sum + bias[side]); });
+  /// Puts the hidden layer of `tile` into its ring.
+  __device__ void store_hidden(const Sums& sums, Ring& hidden, int tile) const {
+    const Slice bias = own(weights_.in_bias);
+    view_.fill(hidden[tile % 2],
+               [&](int slice) { return multiply_add_relu(Slice::of(sums, slice), Slice::of_channels(1, 1), bias); });
     if (tile == 0) view_.clear(hidden[1]);
   }
 
   __device__ void filter(const Ring& hidden, int tile, Box& filtered) const {
-    const Taps taps = own_taps();
-    const float bias[] = {own(weights_.tap_bias, 0), own(weights_.tap_bias, 1)};
-#pragma unroll
-    for (int slice = 0; slice < ByChannels::kSlices; ++slice) {
-      Floats sums;
-      for (int i = 0; i < 8; ++i) sums[i] = bias[ByChannels::side_of(i)];
-      for (int tap = 0; tap < kTaps; ++tap) {
-        const Floats past = view_.load<2>(hidden, tile * kTileRows + 16 * slice - distance(tap));
-        for (int i = 0; i < 8; ++i) sums[i] += taps.of[tap][ByChannels::side_of(i)] * past[i];
-      }
-      for (int i = 0; i < 8; ++i) sums[i] = activated(Activation::relu, sums[i]);
-      view_.store(filtered, slice, sums);
-    }
+    const Slice taps[] = {own(weights_.taps[0]), own(weights_.taps[1]), own(weights_.taps[2])};
+    const Slice bias = own(weights_.tap_bias);
+    view_.fill(filtered, [&](int slice) {
+      const auto past = [&](int tap) { return view_.load(hidden, tile * kTileRows - distance(tap), slice); };
+      return multiply_add_relu(taps[2], past(2), multiply_add(taps[1], past(1), multiply_add(taps[0], past(0), bias)));
+    });
   }
 
   struct Gradients {
     Sums in_weights, out_weights;
-    float in_bias[2], taps[kTaps][2], tap_bias[2];
+    ChannelTotals in_bias, taps[kTaps], tap_bias;
   };
 
   /// Replaces the hidden layer of `tile` by its error, given the filter's error in that tile and the next.
   __device__ void filter_backward(const Ring& errors, int tile, Box& hidden, Gradients& gradients) const {
-    const Taps taps = own_taps();
-#pragma unroll
-    for (int slice = 0; slice < ByChannels::kSlices; ++slice) {
-      const Floats values = view_.load(&hidden, 16 * slice);
-      Floats error{};
+    const Slice taps[] = {own(weights_.taps[0]), own(weights_.taps[1]), own(weights_.taps[2])};
+    Slice tap_sums[kTaps] = {};
+    gradients.in_bias.add(view_.fill(hidden, [&](int slice) {
+      const Slice values = view_.load(hidden, slice);
+      Slice error{};
       for (int tap = 0; tap < kTaps; ++tap) {
-        const Floats later = view_.load<2>(errors, tile * kTileRows + 16 * slice + distance(tap));
-        if (tap == kTaps - 1) ByChannels::add_to(gradients.tap_bias, later);
-        for (int i = 0; i < 8; ++i) {
-          error[i] += taps.of[tap][ByChannels::side_of(i)] * later[i];
-          gradients.taps[tap][ByChannels::side_of(i)] += values[i] * later[i];
-        }
+        const Slice later = view_.load(errors, tile * kTileRows + distance(tap), slice);
+        error = multiply_add(taps[tap], later, error);
+        tap_sums[tap] = multiply_add(values, later, tap_sums[tap]);
       }
-      for (int i = 0; i < 8; ++i) error[i] = values[i] > 0 ? error[i] : 0;
-      ByChannels::add_to(gradients.in_bias, error);
-      view_.store(hidden, slice, error);
-    }
+      return relu_backward(error, values);
+    }));
+    for (int tap = 0; tap < kTaps; ++tap) gradients.taps[tap].add(tap_sums[tap]);
   }
 
  private:
-  struct Taps {
-    float of[kTaps][2];
-  };
-
   __device__ int distance(int tap) const { return (kTaps - 1 - tap) * dilation_; }
-  __device__ float own(const float* values, int side) const { return values[index_ * kWidth + view_.channel(side)]; }
-  __device__ Taps own_taps() const {
-    Taps taps;
-    for (int tap = 0; tap < kTaps; ++tap) {
-      for (int side = 0; side < 2; ++side) taps.of[tap][side] = own(weights_.taps[tap], side);
-    }
-    return taps;
-  }
+  __device__ Slice own(const float* values) const { return view_.own(values + index_ * kWidth); }
 
   const ByChannels& view_;
   const ChannelWeights& weights_;
@@ -147,33 +133,34 @@ __global__ void __launch_bounds__(ForwardStorage::kGroups* kWarpgroup, 1)
   extern __shared__ Box memory[];
   auto& shared = *reinterpret_cast<ForwardStorage*>(memory);
   const Worker worker;
-  const ByRows by_rows(worker);
+  const ByRows by_rows(worker, shared.channels.norm);
   const ByChannels by_channels(worker);
   const Part parts[] = {{by_channels, shared.channels, 0, half.dilation},
                         {by_channels, shared.channels, 1, half.dilation}};
   auto& [filtered, hidden] = shared.boxes[worker.group];
   await_earlier_kernels();
   shared.load(half);
-  const float bias[] = {half.out_bias.floats()[by_channels.channel(0)], half.out_bias.floats()[by_channels.channel(1)]};
+  const Slice bias = by_channels.own(half.out_bias.floats());
 
   for (Series series{shape, worker.index()}; series.exists(); series = series.next()) {
     for (int tile = 0; tile < series.tiles(); ++tile) {
       const ByRows::Values input = by_rows.read(x, series.rows(tile));
-      by_rows.prefetch(x, series.rows_after(tile));
-      by_rows.store_normed(filtered[0], input, half.norm);
-      worker.sync();
+      by_rows.prefetch_rows(x, series.first_row_to_prefetch(tile));
+      by_rows.store_normed(filtered[0], input);
+      worker.sync_for_products();
 #pragma unroll
-      for (int part = 0; part < kParts; ++part)
-        parts[part].find_hidden(shared.weights.in[part], filtered[0], hidden[part], tile);
+      for (int part = 0; part < kParts; ++part) {
+        parts[part].store_hidden(product(Along(shared.weights.in[part]), Along(filtered[0])), hidden[part], tile);
+      }
       worker.sync();
 #pragma unroll
       for (int part = 0; part < kParts; ++part) parts[part].filter(hidden[part], tile, filtered[part]);
-      worker.sync();
+      worker.sync_for_products();
       Sums sums{};
       sums.start_product(Along(shared.weights.out[0]), Along(filtered[0]));
       add_product(sums, Along(shared.weights.out[1]), Along(filtered[1]));
       Box& change = hidden[0][(tile + 1) % 2];  // The taps are done with the tile before.
-      by_channels.store(change, sums, [&](float sum, int side) { return sum + bias[side]; });
+      by_channels.fill(change, [&](int slice) { return Slice::of(sums, slice) + bias; });
       worker.sync();
       by_rows.write_sum(y, series.rows(tile), input, change);
     }
@@ -200,7 +187,7 @@ __global__ void __launch_bounds__(BackwardStorage::kGroups* kWarpgroup, 1)
   auto& shared = *reinterpret_cast<BackwardStorage*>(memory);
   const Weights& weights = shared.weights;
   const Worker worker;
-  const ByRows by_rows(worker);
+  const ByRows by_rows(worker, shared.channels.norm);
   const ByChannels by_channels(worker);
   const Part parts[] = {{by_channels, shared.channels, 0, half.dilation},
                         {by_channels, shared.channels, 1, half.dilation}};
@@ -210,40 +197,37 @@ __global__ void __launch_bounds__(BackwardStorage::kGroups* kWarpgroup, 1)
 
   Part::Gradients gradients[kParts] = {};
   Floats norm_gradient{};
-  float out_bias_gradient[2] = {};
+  ChannelTotals out_bias_gradient{};
 
   const auto down_to_filter = [&](const Series& series, int tile) {
     const int slot = tile % 2;
     const ByRows::Values input = by_rows.read(errors.x, series.rows(tile));
     by_rows.store(boxes.error, by_rows.read(errors.dy, series.rows(tile)));
-    by_rows.prefetch(errors.x, series.rows_after(tile));
-    by_rows.prefetch(errors.dy, series.rows_after(tile));
-    by_rows.store_normed(boxes.normed[slot], input, half.norm);
-    worker.sync();
+    by_rows.prefetch_rows(errors.x, series.first_row_to_prefetch(tile));
+    by_rows.prefetch_rows(errors.dy, series.first_row_to_prefetch(tile));
+    by_rows.store_normed(boxes.normed[slot], input);
+    worker.sync_for_products();
 #pragma unroll
     for (int part = 0; part < kParts; ++part) {
-      parts[part].find_hidden(weights.in[part], boxes.normed[slot], boxes.hidden[part], tile);
+      parts[part].store_hidden(product(Along(weights.in[part]), Along(boxes.normed[slot])), boxes.hidden[part], tile);
       __syncwarp();
       parts[part].filter(boxes.hidden[part], tile, boxes.filtered[part][slot]);
     }
-    worker.sync();
+    worker.sync_for_products();
 #pragma unroll
     for (int part = 0; part < kParts; ++part) {
       gradients[part].out_weights.start_product(Down(boxes.error), Down(boxes.filtered[part][slot]));
     }
-    by_channels.add_to(out_bias_gradient, boxes.error);
+    out_bias_gradient.add(by_channels.sum_of_slices(boxes.error));
     for (auto& of_part : gradients) of_part.out_weights.wait<0>();
     worker.sync();
 #pragma unroll
     for (int part = 0; part < kParts; ++part) {
       const Sums sums = product(Down(weights.out[part]), Along(boxes.error));
-#pragma unroll
-      for (int slice = 0; slice < ByChannels::kSlices; ++slice) {
-        Floats error = ByChannels::slice_of(sums, slice);
-        const Floats values = by_channels.load(&boxes.filtered[part][slot], 16 * slice);
-        for (int i = 0; i < 8; ++i) error[i] = values[i] > 0 ? error[i] : 0;
-        by_channels.store(boxes.filtered[part][slot], slice, error);
-      }
+      Box& filtered = boxes.filtered[part][slot];
+      gradients[part].tap_bias.add(by_channels.fill(filtered, [&](int slice) {
+        return relu_backward(Slice::of(sums, slice), by_channels.load(filtered, slice));
+      }));
     }
   };
 
@@ -253,7 +237,10 @@ __global__ void __launch_bounds__(BackwardStorage::kGroups* kWarpgroup, 1)
     for (int part = 0; part < kParts; ++part) {
       parts[part].filter_backward(boxes.filtered[part], tile, boxes.hidden[part][slot], gradients[part]);
     }
-    worker.sync();
+    worker.sync_for_products();
+    // Shared memory has no room to keep these, so they come from the cache again while the products run.
+    const ByRows::Values input = by_rows.read(errors.x, series.rows(tile));
+    const ByRows::Values output_error = by_rows.read(errors.dy, series.rows(tile));
     Sums sums{};
 #pragma unroll
     for (int part = 0; part < kParts; ++part) {
@@ -262,9 +249,9 @@ __global__ void __launch_bounds__(BackwardStorage::kGroups* kWarpgroup, 1)
     }
     sums.wait<0>();
     for (auto& of_part : gradients) of_part.in_weights.wait<0>();
-    by_channels.store(boxes.error, sums, [](float sum, int /*side*/) { return sum; });
+    by_channels.fill(boxes.error, [&](int slice) { return Slice::of(sums, slice); });
     worker.sync();
-    by_rows.write_input_error(errors, series.rows(tile), half.norm, boxes.error, norm_gradient);
+    by_rows.write_input_error(errors.dx, series.rows(tile), input, output_error, boxes.error, norm_gradient);
   };
 
   for (Series series{shape, worker.index()}; series.exists(); series = series.next()) {
@@ -285,16 +272,16 @@ __global__ void __launch_bounds__(BackwardStorage::kGroups* kWarpgroup, 1)
 
   const int term = worker.index();
   by_rows.write_totals(norm_gradient, terms.norm.term(term * kWarpsInGroup + worker.warp));
-  by_channels.write_totals(out_bias_gradient, terms.out_bias.term(term));
+  by_channels.write(out_bias_gradient, terms.out_bias.term(term));
 #pragma unroll
   for (int part = 0; part < kParts; ++part) {
     const int first = part * kWidth;
-    by_channels.write_sums(gradients[part].in_weights, terms.in_weights.term(term) + first * kWidth, kWidth);
-    by_channels.write_sums(gradients[part].out_weights, terms.out_weights.term(term) + first, kHidden);
-    by_channels.write_totals(gradients[part].in_bias, terms.in_bias.term(term) + first);
-    by_channels.write_totals(gradients[part].tap_bias, terms.tap_bias.term(term) + first);
+    by_channels.write(gradients[part].in_weights, terms.in_weights.term(term) + first * kWidth, kWidth);
+    by_channels.write(gradients[part].out_weights, terms.out_weights.term(term) + first, kHidden);
+    by_channels.write(gradients[part].in_bias, terms.in_bias.term(term) + first);
+    by_channels.write(gradients[part].tap_bias, terms.tap_bias.term(term) + first);
     for (int tap = 0; tap < kTaps; ++tap) {
-      by_channels.write_totals(gradients[part].taps[tap], terms.taps.term(term) + tap * kHidden + first);
+      by_channels.write(gradients[part].taps[tap], terms.taps.term(term) + tap * kHidden + first);
     }
   }
 }

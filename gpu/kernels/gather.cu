@@ -33,11 +33,6 @@ __global__ void gather_kernel(WindowSource source, Dropout dropout, TensorView b
   if (row >= batch.rows) return;
   const Window window = source.current_batch(batch.rows)[row];
   const int64_t step = dropout.is_on() ? *dropout.step : 0;
-  // The loop below would wait for memory in each round, so the whole window is asked for first.
-  constexpr int kLine = 128 / sizeof(float);
-  for (int col = (blockIdx.y * kWarp + threadIdx.x) * kLine; col < batch.cols; col += gridDim.y * kWarp * kLine) {
-    prefetch_line(source.part(window, col / source.layout.bins) + col % source.layout.bins);
-  }
   for (int col = (blockIdx.y * kWarp + threadIdx.x) * kWidth; col < batch.cols; col += gridDim.y * kWarp * kWidth) {
     auto group = read_group(source, window, col, batch.cols);
     if (dropout.is_on()) drop(dropout, step, row, col, group);

@@ -4,7 +4,6 @@
 
 #include "gpu/check.h"
 #include "gpu/queue.h"
-#include "gpu/tune.h"
 
 namespace quell::gpu {
 
@@ -18,7 +17,8 @@ struct LaunchShape {
 };
 
 /// Every kernel calls this before it touches global memory. From Hopper on, `launch` lets a kernel start while the one
-/// before it still runs, which hides most of the gap between them; this is where it then waits.
+/// before it still runs, which hides most of the gap between them; this is where it then waits. Side lanes
+/// go without, since a waiting kernel takes up room.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -37,10 +37,7 @@ void launch(const Queue& queue, void (*kernel)(Parameters...), const LaunchShape
   QUELL_CHECKED(cudaFuncGetAttributes, &compiled, kernel);
   cudaLaunchAttribute attributes[2] = {{.id = cudaLaunchAttributeProgrammaticStreamSerialization},
                                        {.id = cudaLaunchAttributeClusterDimension}};
-  attributes[0].val.programmaticStreamSerializationAllowed = compiled.ptxVersion >= 90;
-  int priority = 0;
-  cudaStreamGetPriority(queue.stream, &priority);
-  if (!(tune("T_PDL", 1) & (priority < 0 ? 1 : 2))) attributes[0].val.programmaticStreamSerializationAllowed = 0;
+  attributes[0].val.programmaticStreamSerializationAllowed = queue.is_main && compiled.ptxVersion >= 90;
   attributes[1].val.clusterDim = {shape.cluster, 1, 1};
   const cudaLaunchConfig_t config{shape.blocks, shape.threads, shape.shared_bytes,
                                   queue.stream, attributes,    shape.cluster > 1 ? 2U : 1U};

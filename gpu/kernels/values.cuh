@@ -62,9 +62,6 @@ __device__ Group<Bf16, Width> narrowed(const Group<float, Width>& group) {
   return narrow;
 }
 
-/// Asks for the cache line of a value that will be needed soon.
-__device__ inline void prefetch_line(const void* value) { asm volatile("prefetch.global.L2 [%0];" ::"l"(value)); }
-
 template <int Width>
 __device__ Group<float, Width> load(const TensorView& tensor, int row, int col) {
   return tensor.precision == Precision::fp32 ? group_at<float, Width>(tensor, row, col)
