@@ -21,14 +21,15 @@ class BenchCommand : public Command {
 
   std::string_view details() const override {
     return "Times the very step that `quell train` takes, on random data, and prints a line of JSON.\n"
-           "It takes the settings of `quell train` and ignores those that name files.\n\n"
+           "It takes the settings of `quell train` and ignores those that name files.\n"
+           "A band network's step includes mixing, with rooms unless room-share is 0.\n\n"
            "  quell bench train --config recipes/taslp2015/train.ini --batch 1024";
   }
 
   ExitStatus run(const Context& context) override {
     const auto device = training_.device.open(context.reporter);
-    TrainConfig& config = training_.config;
-    config.resolve(context.settings, *device, context.reporter);
+    const TrainConfig& config = training_.config;
+    training_.resolve(context.settings, *device, context.reporter);
     const int64_t corpus_frames = corpus_frames_.value_or(device->name() == "cpu" ? 100'000 : 2'000'000);
     const StepTiming step = time_training_step(*device, config, corpus_frames, context.threads);
     std::cout << nlohmann::ordered_json{{"device", device->description()},

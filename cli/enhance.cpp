@@ -36,7 +36,7 @@ class EnhanceCommand : public Command {
 
   std::string_view details() const override {
     return "In a folder, outputs that exist are passed over, so that a second call continues the first.\n\n"
-           "  quell enhance noisy.wav clean.wav --model run/model.safetensors";
+           "  quell enhance noisy.wav clean.wav";
   }
 
   ExitStatus run(const Context& context) override {

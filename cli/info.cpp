@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "enhance/built_in_model.h"
 #include "enhance/json_text.h"
-#include "enhance/model_file.h"
 #include "trainer/devices.h"
 
 namespace quell {
@@ -33,6 +33,7 @@ Description describe_machine() {
   } catch (const Error& error) {
     machine["no_gpu"] = error.what();
   }
+  if (has_built_in_model()) machine["built_in_model"] = describe_model(built_in_model());
   return machine;
 }
 
@@ -51,12 +52,13 @@ void print_lines(const Description& description, int indent = 0) {
 class InfoCommand : public Command {
  public:
   void declare(Settings& settings) override {
-    settings.add("model", model_, "MODEL", "a model file; without one, this machine is described").positional();
+    settings.add("model", model_, "MODEL", "a model file; without one, this machine and the built-in model")
+        .positional();
     settings.add("json", json_, "print one JSON object");
   }
 
   ExitStatus run(const Context& /*context*/) override {
-    const Description description = model_.empty() ? describe_machine() : describe_model(load_model(model_));
+    const Description description = model_.empty() ? describe_machine() : describe_model(open_model(model_));
     if (json_) {
       std::cout << description.dump(-1, ' ', false, Description::error_handler_t::replace) << '\n';
     } else {

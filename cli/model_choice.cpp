@@ -2,13 +2,11 @@
 
 #include "base/error.h"
 #include "enhance/log_mmse.h"
-#include "enhance/model_file.h"
 
 namespace quell {
 
 void ModelChoice::declare(Settings& settings) {
-  settings.add("model", name, "MODEL", "a model from quell train, or logmmse for the method that needs none")
-      .required();
+  settings.add("model", name, "MODEL", "a model from quell train, or logmmse for the method that needs none");
   settings.add_choice<std::optional<Equalisation>>(
       "equalise", equalise,
       {{"none", Equalisation::none}, {"alpha", Equalisation::alpha}, {"beta", Equalisation::beta}},
@@ -25,7 +23,7 @@ std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend) const {
     refuse_dense_options();
     return make_log_mmse();
   }
-  Model model = load_model(name).model;
+  Model model = open_model(name).model;
   if (model.config.network != NetworkKind::dense) refuse_dense_options();
   DenseConfig& dense = model.config.dense;
   dense.equalise = equalise.value_or(dense.equalise);

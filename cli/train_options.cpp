@@ -1,16 +1,22 @@
 #include "cli/train_options.h"
 
+#include "enhance/built_in_model.h"
+
 namespace quell {
 
 void TrainOptions::declare(Settings& settings) {
   settings.add("out", out, "DIR", "the folder for the model and the log");
-  settings.add("noisy", noisy, "SRC", "noisy speech, as audio or as log power spectra");
-  settings.add("clean", clean, "SRC", "the same speech without the noise");
-  settings.add("valid-noisy", valid_noisy, "SRC", "held-out noisy speech, by which the best model is chosen");
-  settings.add("valid-clean", valid_clean, "SRC", "its clean partner");
+  sources.declare(settings);
+  settings.add("init", init, "MODEL", "start from this model's shape and weights; 'built-in' is the built-in one");
   device.declare(settings);
   loop.declare(settings);
   config.declare(settings);
+}
+
+void TrainOptions::resolve(const Settings& given, const Device& on, Reporter& reporter) {
+  if (!init.empty()) config.start_from(open_model(init).model, given);
+  config.mixes = sources.are_mixed();
+  config.resolve(given, on, reporter);
 }
 
 }  // namespace quell

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "trainer/devices.h"
+#include "trainer/task_sources.h"
 #include "trainer/train_config.h"
 #include "trainer/training_loop.h"
 
@@ -10,12 +11,15 @@ namespace quell {
 
 /// All that a training INI file may hold. `quell bench train` takes the same files as `quell train`.
 struct TrainOptions {
-  std::filesystem::path out, noisy, clean, valid_noisy, valid_clean;
+  std::filesystem::path out, init;
+  TaskSources sources;
   DeviceChoice device;
   LoopOptions loop;
   TrainConfig config;
 
   void declare(Settings& settings);
+  /// Follows the parsing of `given`, which `declare` filled: reads the model to start from and completes `config`.
+  void resolve(const Settings& given, const Device& on, Reporter& reporter);
 };
 
 }  // namespace quell

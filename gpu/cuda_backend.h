@@ -40,6 +40,8 @@ class CudaBackend final : public TrainingBackend {
   void advance(const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step) override;
   void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) override;
   void clip_norm(TensorView gradients, float limit) override;
+  void mix(const MixJob& job) override;
+  void code_frames(const FrameCodingJob& job) override;
 
   void frame_powers(TensorView spectra, float* powers) override;
   void band_features(const BandFeatures& job) override;

@@ -1,7 +1,9 @@
-// The back end's operations for the band network.
+// The back end's operations for the band network and for mixing.
 
+#include "base/error.h"
 #include "gpu/cuda_backend.h"
 #include "gpu/kernels/band.h"
+#include "gpu/kernels/mixing.h"
 
 namespace quell::gpu {
 namespace {
@@ -75,5 +77,18 @@ void CudaBackend::spectrum_loss(const SpectrumLoss& loss) {
 }
 
 void CudaBackend::clip_norm(TensorView gradients, float limit) { gpu::clip_norm(queue(), gradients, limit); }
+
+void CudaBackend::mix(const MixJob& job) {
+  job.require_shapes();
+  if (job.frame > kLongestMixedFrame) {
+    throw Error("a GPU mixes in frames of up to {} samples; use --device cpu", kLongestMixedFrame);
+  }
+  gpu::mix(queue(), job);
+}
+
+void CudaBackend::code_frames(const FrameCodingJob& job) {
+  require_shape(job.clean, job.noisy.rows, job.noisy.cols, "a batch of clean spectra");
+  gpu::code_frames(queue(), job);
+}
 
 }  // namespace quell::gpu

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/stopwatch.h"
+#include "trainer/band_task.h"
 #include "trainer/dense_task.h"
 #include "trainer/trainer.h"
 
@@ -31,6 +32,29 @@ std::vector<FramePair> random_pairs(int64_t frames, int bins, ThreadPool& pool) 
   return pairs;
 }
 
+/// Half speech and half noise, and a room as long as any may be.
+MixCorpus random_corpus(int64_t frames, const TrainConfig& config) {
+  const Framing framing = config.model.framing();
+  Random random(0, RandomUse::synthetic_data, 1);
+  std::vector<float> samples(10 * framing.rate);
+  for (float& sample : samples) sample = static_cast<float>(random.normal());
+  const Tape tape(divide_up(frames * framing.hop, 2 * std::ssize(samples)), levelled_take(samples));
+  MixCorpus corpus{tape, tape};
+  if (config.mixing.room_share > 0)
+    corpus.rooms = {aligned_response(samples, std::lround(config.mixing.room_seconds * framing.rate))};
+  return corpus;
+}
+
+Task random_task(TrainingBackend& backend, const TrainConfig& config, int64_t frames, int threads) {
+  if (config.model.network == NetworkKind::band)
+    return make_band_task(backend, config, random_corpus(frames, config), {});
+  ThreadPool pool(threads);
+  TrainConfig timed = config;
+  timed.pretraining.epochs = 0;
+  Reporter silent;
+  return make_dense_task(backend, timed, random_pairs(frames, config.model.framing().bins(), pool), {}, pool, silent);
+}
+
 double seconds_per_step(Trainer& trainer, int64_t steps) {
   const Stopwatch watch;
   for (int64_t step = 0; step < steps; ++step) trainer.step();
@@ -43,12 +67,7 @@ double seconds_per_step(Trainer& trainer, int64_t steps) {
 
 StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, int threads) {
   const auto backend = device.open_training_backend(threads);
-  ThreadPool pool(threads);
-  TrainConfig timed = config;
-  timed.pretraining.epochs = 0;
-  Reporter silent;
-  Task task = make_dense_task(*backend, timed, random_pairs(corpus_frames, config.model.framing().bins(), pool), {},
-                              pool, silent);
+  Task task = random_task(*backend, config, corpus_frames, threads);
   OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
   optimiser.schedule.total_steps = std::numeric_limits<int64_t>::max();
   Trainer trainer(*backend, std::move(task), optimiser);

@@ -1,36 +1,76 @@
 #include "trainer/train_config.h"
 
 #include "base/error.h"
+#include "nnet/train/band/band_learner.h"
 
 namespace quell {
 namespace {
 
 constexpr int64_t kDefaultEpochs = 10;
+constexpr int kDefaultClips = 64;
+
+void declare_run(Settings& settings, TrainConfig& config) {
+  settings.section("Training");
+  settings.add("steps", config.steps, {1, 1e12}, "the length of the run in steps");
+  settings.add("epochs", config.epochs, {1, 1e6},
+               fmt::format("or in passes over the data; {}, unless given", kDefaultEpochs));
+  settings.add("batch", config.batch, {1, 1 << 24},
+               fmt::format("examples in a step: frames, or for a band network clips, {} unless given", kDefaultClips));
+  settings.add("seed", config.seed, {0, 1e18}, "decides the first weights, the examples and dropout");
+  settings.add_choice<std::optional<Precision>>(
+      "precision", config.precision, {{"auto", std::nullopt}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
+      "of the products; weights are always kept in fp32. auto is bf16 where the device has it");
+}
 
 }  // namespace
 
 void TrainConfig::declare(Settings& settings) {
-  declare_training(settings);
+  declare_run(settings, *this);
+  dropout.declare(settings);
+  declare_loss(settings, loss);
+  clip.declare(settings);
+  pretraining.declare(settings);
+  optimiser.declare(settings);
+  mixing.declare(settings);
   model.declare(settings);
 }
 
 void TrainConfig::declare_training(Settings& settings) {
-  settings.section("Training");
-  settings.add("steps", steps, {1, 1e12}, "the length of the run in steps");
-  settings.add("epochs", epochs, {1, 1e6}, fmt::format("or in passes over the data; {}, unless given", kDefaultEpochs));
-  settings.add("batch", batch, {1, 1 << 24}, "examples in a step");
-  settings.add("seed", seed, {0, 1e18}, "decides the first weights, the order of examples and dropout");
-  settings.add_choice<std::optional<Precision>>(
-      "precision", precision, {{"auto", std::nullopt}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
-      "of the products; weights are always kept in fp32. auto is bf16 where the device has it");
-  dropout.declare(settings);
-  pretraining.declare(settings);
+  declare_run(settings, *this);
+  const bool is_band = model.network == NetworkKind::band;
+  is_band ? declare_loss(settings, loss) : dropout.declare(settings);
+  is_band || mixes ? clip.declare(settings) : pretraining.declare(settings);
   optimiser.declare(settings);
+  if (mixes) mixing.declare(settings);
+}
+
+void TrainConfig::start_from(Model start, const Settings& given) {
+  Settings own;
+  start.config.declare(own, start.config.network);
+  for (const Setting& setting : own.all()) {
+    const Setting* asked = given.find(setting.name);
+    if (asked->was_given() && asked->print() != setting.print()) {
+      throw UsageError("{} is {}, but the model of --init has {}", setting.name, asked->print(), setting.print());
+    }
+  }
+  model = start.config;
+  initial = std::move(start.weights);
 }
 
 void TrainConfig::resolve(const Settings& given, const Device& device, Reporter& reporter) {
   model.resolve();
   pretraining.validate(model);
+  if (mixes && (pretraining.epochs > 0 || !model.dense.shape(model.framing().bins()).parts.empty())) {
+    throw UsageError("pre-training and extra outputs need fixed pairs; make some with quell mix");
+  }
+  if (model.network == NetworkKind::band && !given.find("batch")->was_given()) batch = kDefaultClips;
+  if (model.network == NetworkKind::band || mixes) {
+    // A GPU's grids count clips in 16 bits, and tensors their rows in 32.
+    const auto [clips, frames] = clip_shape();
+    if (clips > UINT16_MAX || int64_t{clips} * frames * kBands > INT32_MAX) {
+      throw UsageError("{} clips of {} frames are too many for a step; lower batch or clip-seconds", clips, frames);
+    }
+  }
   if (steps && epochs) {
     // A flag wins over a file's other way to give the length, too.
     const auto order = given.find("steps")->origin <=> given.find("epochs")->origin;
@@ -52,6 +92,12 @@ OptimiserOptions TrainConfig::optimiser_for(int64_t steps_per_epoch) const {
   options.schedule.steps_per_epoch = steps_per_epoch;
   options.schedule.total_steps = steps ? *steps : epochs.value() * steps_per_epoch;
   return options;
+}
+
+ClipShape TrainConfig::clip_shape() const {
+  const int frames = clip.frames(model.framing());
+  if (model.network == NetworkKind::band) return {batch, frames};
+  return {divide_up(batch, std::min(mixing.frames_per_clip, frames)), frames};
 }
 
 }  // namespace quell

@@ -6,6 +6,7 @@
 #include "nnet/device.h"
 #include "nnet/model.h"
 #include "nnet/train/dense_learner.h"
+#include "nnet/train/mixing/mixer_options.h"
 #include "nnet/train/optimiser.h"
 #include "trainer/pretraining_options.h"
 
@@ -21,12 +22,19 @@ struct TrainConfig {
   std::optional<Precision> precision;
   DropoutRates dropout;
   OptimiserOptions optimiser;
+  LossWeights loss;
+  ClipOptions clip;
+  MixerOptions mixing;
+  bool mixes = false;              ///< Whether the examples are fresh mixtures.
   std::optional<Weights> initial;  ///< Those of the model to start from, in place of random ones.
   PretrainingOptions pretraining;
 
   void declare(Settings& settings);
-  /// All but the model's settings.
+  /// Those settings that have an effect on this run, but not the model's.
   void declare_training(Settings& settings);
+
+  /// Takes a model's shape and weights. Throws a UsageError if `given`, which `declare` filled, asks for another shape.
+  void start_from(Model start, const Settings& given);
 
   /// Fills in the defaults that depend on other settings or on the device, and throws a UsageError if some contradict
   /// each other. `given` is what `declare` filled.
@@ -34,6 +42,8 @@ struct TrainConfig {
 
   /// The optimiser's options with the length of the run.
   OptimiserOptions optimiser_for(int64_t steps_per_epoch) const;
+  /// The clips of one step.
+  ClipShape clip_shape() const;
 };
 
 }  // namespace quell

@@ -2,6 +2,7 @@
 
 #include "nnet/backend.h"
 #include "nnet/train/band/spectrum_loss.h"
+#include "nnet/train/mixing/mix_job.h"
 #include "nnet/train/part_loss.h"
 #include "nnet/train/unit_sampler.h"
 #include "nnet/train/update_rule.h"
@@ -68,6 +69,9 @@ class TrainingBackend : public virtual Backend {
   virtual void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) = 0;
   /// Scales fp32 values down, if need be, so that the root of the sum of their squares is at most `limit`.
   virtual void clip_norm(TensorView gradients, float limit) = 0;
+
+  virtual void mix(const MixJob& job) = 0;
+  virtual void code_frames(const FrameCodingJob& job) = 0;
 
   // The band network's primitives. Gradients are fp32.
 

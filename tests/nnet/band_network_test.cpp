@@ -178,12 +178,19 @@ TEST(BandPeer, PyTorchGivesTheSameOutputAndGradients) {
   const LearntBatch batch(*backend, {}, kShape, Precision::fp32);
   const Batch spectra = batch.learner.batch(Learner::Mode::training);
   const BandNetwork network(*backend, {}, batch.model.weights);
-  const BandActivations activations(*backend, {}, kShape, Precision::fp32, BandActivations::Use::inference);
+  const BandActivations activations(*backend, {}, kShape, Precision::fp32, BandActivations::Use::training);
 
   Weights arrays = batch.model.weights;
   arrays.set_matrix("output",
                     download(*backend, activations.forward(*backend, network.layers(), spectra.input, kShape)));
   arrays.set_matrix("features", download(*backend, activations.features()));
+  const HalfScratch inside = activations.scratch(kShape.rows());
+  for (int block = 0; const auto& [time, band] : network.layers().blocks) {
+    backend->Backend::time_half(activations.input_of(2 * block), time, kShape, {}, inside, inside.narrow);
+    arrays.set_matrix(fmt::format("relu.{}", 2 * block), download(*backend, inside.hidden));
+    arrays.set_matrix(fmt::format("relu.{}", 2 * block + 1), download(*backend, inside.wide));
+    ++block;
+  }
   arrays.set_matrix("noisy", download(*backend, spectra.input));
   arrays.set_matrix("clean", download(*backend, spectra.target));
   arrays.set_vector("losses", batch.losses);

@@ -4,12 +4,14 @@ Fails unless PyTorch, given the same weights and features, has the same output, 
 """
 
 import importlib
+import itertools
 import json
 import sys
 from pathlib import Path
 from typing import Any
 
 TOLERANCE = 1e-4
+KINK = 1e-5
 
 # Imported by name, so that linting needs no PyTorch.
 torch: Any = importlib.import_module("torch")
@@ -33,6 +35,20 @@ def difference(ours: Any, theirs: Any) -> float:
     return float(share.nan_to_num(torch.inf))
 
 
+def share_kinks(ours: dict[str, Any]) -> None:
+    """Where a ReLU's input is within KINK of zero, makes PyTorch take the side that we took.
+
+    Rounding decides a few of these in every batch, and each moves a gradient by more than the tolerance: PyTorch's own
+    float32 and float64 gradients differ by 1e-3 for that reason.
+    """
+    calls = itertools.count()
+
+    def relu(x: Any) -> Any:
+        return x * torch.where(x.abs() < KINK, ours[f"relu.{next(calls)}"].view(x.shape) > 0, x > 0)
+
+    torch.Tensor.relu = relu
+
+
 def main(shared: Path, batch: Path) -> int:
     sys.dont_write_bytecode = True
     sys.path.append(str(shared / "peers"))
@@ -41,6 +57,7 @@ def main(shared: Path, batch: Path) -> int:
     clips = len(ours["losses"])
     noisy, clean = (ours[name].view(clips, -1, peer.BINS, 2) for name in ("noisy", "clean"))
     peer.features = lambda _: ours["features"].view(clips, -1, peer.BANDS, 64)
+    share_kinks(ours)
 
     network = peer.BandNet()
     network.load_state_dict({name: ours[name] for name in network.state_dict()})

@@ -27,6 +27,8 @@ class CpuTrainingBackend final : public CpuBackend, public TrainingBackend {
   void advance(const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step) override;
   void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) override;
   void clip_norm(TensorView gradients, float limit) override;
+  void mix(const MixJob& job) override;
+  void code_frames(const FrameCodingJob& job) override;
 
   void band_sums(TensorView x, TensorView sums) override;
   void rms_norm_backward(const HalfErrors& errors, TensorView gain, TensorView gain_gradient) override;

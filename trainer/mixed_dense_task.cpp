@@ -1,0 +1,141 @@
+#include "trainer/mixed_dense_task.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "nnet/dense_coding.h"
+
+namespace quell {
+namespace {
+
+/// A mixer with room for one batch of its spectra.
+struct MixedSpectra {
+  MixedSpectra(Backend& backend, Mixer source, int bins)
+      : mixer(std::move(source)),
+        noisy(backend, mixer.shape().all_frames(), 2 * bins),
+        clean(backend, mixer.shape().all_frames(), 2 * bins) {}
+
+  Mixer mixer;
+  Tensor noisy, clean;
+};
+
+Matrix log_powers_of(const Matrix& parts) {
+  Matrix logs(parts.rows(), parts.cols() / 2);
+  for (size_t i = 0; float& value : logs.values()) {
+    value = log_power(power_of(parts.values()[i], parts.values()[i + 1]));
+    i += 2;
+  }
+  return logs;
+}
+
+std::vector<FramePair> first_mixtures(Backend& backend, MixedSpectra& spectra) {
+  constexpr int kFrames = 30'000;
+  std::vector<FramePair> pairs;
+  const Buffer<int64_t> counter(backend, 1);
+  for (int64_t step = 0; step * spectra.mixer.shape().all_frames() < kFrames; ++step) {
+    counter.upload(backend, {&step, 1});
+    spectra.mixer.prepare(step);
+    spectra.mixer.mix(counter.data(), spectra.noisy, spectra.clean);
+    const Matrix noisy = download(backend, spectra.noisy);
+    const Matrix clean = download(backend, spectra.clean);
+    Matrix noise = noisy;
+    std::ranges::transform(noisy.values(), clean.values(), noise.values().begin(), std::minus());
+    pairs.push_back({"", log_powers_of(noisy), log_powers_of(clean), log_powers_of(noise)});
+  }
+  return pairs;
+}
+
+/// Spread evenly over all the clips' frames.
+std::vector<Window> windows_in(ClipShape shape, int count) {
+  std::vector<Window> windows(count);
+  for (int64_t index = 0; index < count; ++index) {
+    const int64_t frame = (2 * index + 1) * shape.all_frames() / (2 * count);
+    const auto clip = static_cast<int>(frame / shape.frames);
+    windows[index] = Window::in({clip * shape.frames, shape.frames}, clip, frame % shape.frames);
+  }
+  return windows;
+}
+
+std::vector<Segment> starts_of_clips(ClipShape shape, int frames) {
+  std::vector<Segment> starts(shape.clips);
+  for (int clip = 0; clip < shape.clips; ++clip) starts[clip] = {clip * shape.frames, std::min(frames, shape.frames)};
+  return starts;
+}
+
+struct DeviceNormaliser {
+  DeviceNormaliser(Backend& backend, const Normaliser& normaliser) {
+    if (normaliser.mean.empty()) return;
+    mean = Buffer<float>(backend, normaliser.mean);
+    scale = Buffer<float>(backend, normaliser.scale);
+  }
+
+  FrameCodingJob::Scaling scaling() const { return {mean.data(), scale.data()}; }
+
+  Buffer<float> mean, scale;
+};
+
+class MixedFrameDataset final : public Dataset {
+ public:
+  MixedFrameDataset(TrainingBackend& backend, const TrainConfig& config, const DenseCoding& coding,
+                    MixedSpectra spectra, int64_t steps_per_epoch)
+      : backend_(backend),
+        layout_(config.model.dense.layout(config.model.framing().bins())),
+        target_(coding.target),
+        steps_per_epoch_(steps_per_epoch),
+        spectra_(std::move(spectra)),
+        input_(backend, coding.input),
+        output_(backend, coding.output),
+        inputs_(backend, int64_t{shape().all_frames()} * layout_.bins),
+        targets_(backend, inputs_.size()),
+        noise_estimates_(backend, shape().clips * layout_.bins),
+        starts_(backend, starts_of_clips(shape(), config.model.dense.noise_frames)),
+        windows_(backend, windows_in(shape(), config.batch)) {}
+
+  int64_t steps_per_epoch() const override { return steps_per_epoch_; }
+  void prepare(int64_t step) override { spectra_.mixer.prepare(step); }
+
+  void fill(const Batch& batch, const int64_t* step) override {
+    spectra_.mixer.mix(step, spectra_.noisy, spectra_.clean);
+    backend_.code_frames({spectra_.noisy, spectra_.clean, target_, input_.scaling(), output_.scaling(), inputs_.data(),
+                          targets_.data()});
+    backend_.aside([&] {
+      backend_.gather_windows({{.bins = layout_.bins}, targets_.data(), nullptr, windows_.data()}, {}, batch.target);
+    });
+    backend_.segment_means(inputs_.data(), layout_.bins, starts_.span(), noise_estimates_.data());
+    backend_.gather_windows({layout_, inputs_.data(), noise_estimates_.data(), windows_.data()}, batch.input_dropout,
+                            batch.input);
+  }
+
+ private:
+  ClipShape shape() const { return spectra_.mixer.shape(); }
+
+  TrainingBackend& backend_;
+  WindowLayout layout_;
+  DenseTarget target_;
+  int64_t steps_per_epoch_;
+  MixedSpectra spectra_;
+  DeviceNormaliser input_, output_;
+  Buffer<float> inputs_, targets_, noise_estimates_;
+  Buffer<Segment> starts_;
+  Buffer<Window> windows_;
+};
+
+}  // namespace
+
+Task make_mixed_dense_task(TrainingBackend& backend, const TrainConfig& config, MixCorpus training,
+                           std::vector<FramePair> validation, ThreadPool& pool, Reporter& reporter) {
+  const Framing framing = config.model.framing();
+  const ClipShape shape = config.clip_shape();
+  const int64_t steps = std::max<int64_t>(training.speech_samples() / framing.hop / config.batch, 1);
+  MixedSpectra spectra(backend,
+                       make_fresh_mixer(backend, framing, shape, std::move(training), config.mixing, config.seed),
+                       framing.bins());
+
+  // All but the dataset is as for fixed pairs.
+  Task task = make_dense_task(backend, config, first_mixtures(backend, spectra), std::move(validation), pool, reporter);
+  const DenseCoding coding = DenseCoding::load(task.fixed_weights, config.model.dense.target, framing.bins());
+  task.dataset = std::make_unique<MixedFrameDataset>(backend, config, coding, std::move(spectra), steps);
+  return task;
+}
+
+}  // namespace quell

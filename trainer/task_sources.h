@@ -1,0 +1,24 @@
+#pragma once
+
+#include "trainer/clip_corpus.h"
+#include "trainer/task.h"
+#include "trainer/train_config.h"
+
+namespace quell {
+
+/// The files that a run learns from: fixed pairs, or speech and noise to mix.
+struct TaskSources {
+  std::filesystem::path noisy, clean;
+  MixSources mixing;
+  std::filesystem::path valid_noisy, valid_clean;
+
+  void declare(Settings& settings);
+  bool are_mixed() const { return !mixing.speech.empty(); }
+  /// Throws a UsageError unless they are one of the two kinds, and complete.
+  void validate() const;
+
+  /// Reads the files, and sets up the configuration's network to learn from them.
+  Task load(TrainingBackend& backend, const TrainConfig& config, int threads, Reporter& reporter) const;
+};
+
+}  // namespace quell
