@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+set -euo pipefail
+# shellcheck source=recipes/common.sh
+source "$(dirname "$0")/../common.sh"
+
+usage="Usage: recipes/default/run.sh --speech SRC... --noise SRC... [--rooms SRC] [OPTION...]
+
+Trains the band network as the built-in model was trained. This wants a GPU.
+
+  --speech SRC...  Clean speech
+  --noise SRC...   Noise without speech
+  --rooms SRC      Impulse responses of rooms
+  --one-minute     The short schedule of one-minute.ini
+  --test DIR       Then enhance DIR/noisy and score it against DIR/clean
+
+Other options go to 'quell train', such as --valid-noisy SRC --valid-clean SRC."
+
+config=$recipe/train.ini test='' train_options=()
+while (($# > 0)); do
+  case $1 in
+    --one-minute) config=$recipe/one-minute.ini ;;
+    --test) test=$(realpath -e -- "${2:?--test needs a folder}") && shift || exit 2 ;;
+    -h | --help) echo "$usage" && exit ;;
+    *) train_options+=("$1") ;;
+  esac
+  shift
+done
+((${#train_options[@]} > 0)) || { echo "$usage" >&2 && exit 2; }
+
+build_quell
+stage train train_model --config "$config" "${train_options[@]}"
+if [[ -n $test ]]; then enhance_and_score test "$work/model/model.safetensors" "$test/clean" "$test/noisy"; fi
+say "To build this model in, copy $work/model/model.safetensors to $root/models/default.safetensors and build again"
