@@ -21,8 +21,8 @@ class RunningLevel {
  public:
   /// Takes the mean power of the next frame's bins.
   QUELL_HOST_DEVICE FrameLevel hear(float power) {
-    // Written so that NaN counts as silence.
-    if (!(power > kSilence && power < 1 / kSilence)) return {fmaxf(mean_ * mean_, kSilence), 0};
+    const bool is_sound = power > kSilence && power < 1 / kSilence;  // NaN is not.
+    if (!is_sound) return {fmaxf(mean_ * mean_, kSilence), 0};
     const float amplitude = sqrtf(power);
     // A knock that opens the stream can only be judged by what follows it.
     if (heard_ == kProofFrames && mean_ > kLargestRise * amplitude) forget(kLargestRise * amplitude / mean_);

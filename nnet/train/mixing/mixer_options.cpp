@@ -14,8 +14,8 @@ void add_range(Settings& settings, const std::string& name, Range& value, Range 
   const auto parse = [&value, name, allowed](std::string_view text) {
     const std::vector<std::string_view> ends = split(text, ',');
     const Range given{to_number<double>(ends.front()).value_or(NAN), to_number<double>(ends.back()).value_or(NAN)};
-    // Written so that NaN fails.
-    if (ends.size() > 2 || !(allowed.min <= given.min && given.min <= given.max && given.max <= allowed.max)) {
+    const bool is_in_order = allowed.min <= given.min && given.min <= given.max && given.max <= allowed.max;
+    if (ends.size() > 2 || !is_in_order) {
       throw UsageError("{} must be a number, or a lowest and a highest with a comma between, from {} to {}, not '{}'",
                        name, allowed.min, allowed.max, text);
     }
