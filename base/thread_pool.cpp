@@ -21,7 +21,7 @@ ThreadPool::~ThreadPool() {
   started_.notify_all();
 }
 
-void ThreadPool::for_each(int64_t count, const std::function<void(int64_t)>& task) {
+void ThreadPool::for_each(int64_t count, FunctionRef<void(int64_t)> task) {
   if (count <= 1 || workers_.empty()) {
     for (int64_t index = 0; index < count; ++index) task(index);
     return;

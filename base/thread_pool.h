@@ -4,10 +4,11 @@
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
-#include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "base/function_ref.h"
 
 namespace quell {
 
@@ -24,7 +25,7 @@ class ThreadPool {
 
   /// Calls `task` with 0 to `count` - 1 and waits. After an exception no more calls start, and the one with the
   /// lowest index is rethrown, so that a failure reads the same at any thread count.
-  void for_each(int64_t count, const std::function<void(int64_t)>& task);
+  void for_each(int64_t count, FunctionRef<void(int64_t)> task);
 
  private:
   void serve();
@@ -32,7 +33,7 @@ class ThreadPool {
 
   std::mutex mutex_;
   std::condition_variable started_, finished_;
-  const std::function<void(int64_t)>* task_ = nullptr;
+  const FunctionRef<void(int64_t)>* task_ = nullptr;
   int64_t count_ = 0;
   std::atomic<int64_t> next_ = 0;
   uint64_t loop_ = 0;

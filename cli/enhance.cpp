@@ -1,134 +1,100 @@
-#include <algorithm>
-#include <atomic>
+#include <csignal>
 #include <optional>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/thread_pool.h"
 #include "cli/commands.h"
-#include "cli/enhance_file.h"
+#include "cli/enhance_folder.h"
 #include "cli/model_choice.h"
-#include "cli/spectra_file.h"
-#include "features/bin_formulas.h"
-#include "features/io/sources.h"
 #include "trainer/devices.h"
 
 namespace quell {
 namespace {
 
-namespace fs = std::filesystem;
+/// The --raw option and the two that go with it.
+struct RawOptions {
+  std::optional<SampleType> sample_type;
+  std::optional<int> rate, channels;
 
-struct Job {
-  std::string name;
-  fs::path in, out;
+  void declare(Settings& settings) {
+    settings.section("Bare samples");
+    settings.add_choice<std::optional<SampleType>>("raw", sample_type,
+                                                   {{"s16le", SampleType::int16}, {"f32le", SampleType::float32}},
+                                                   "pipes, and files without an audio extension, have no header");
+    settings.add("rate", rate, {kMinAudioRate, kMaxAudioRate}, "their sample rate in Hz");
+    settings.add("channels", channels, {1, kMaxAudioChannels}, "their interleaved channels");
+  }
+
+  std::optional<RawFormat> format(const EnhancePaths& paths) const {
+    if (!sample_type) {
+      if (rate || channels) throw UsageError("--rate and --channels go with --raw; a recording keeps its own");
+      return std::nullopt;
+    }
+    if (paths.is_folder()) throw UsageError("--raw takes a pipe or one file, not a folder");
+    if (!has_audio_extension(paths.in) && !(rate && channels)) throw UsageError("--raw needs --rate and --channels");
+    return RawFormat{*sample_type, rate.value_or(0), channels.value_or(0)};
+  }
 };
 
 class EnhanceCommand : public Command {
  public:
   void declare(Settings& settings) override {
-    settings.add("in", in_, "IN", "a recording, or a folder of them").positional().required();
-    settings.add("out", out_, "OUT", "the file or folder to write").positional().required();
+    settings.add("in", paths_.in, "IN", "a recording, a folder of them, or - for a pipe").positional().required();
+    settings.add("out", paths_.out, "OUT", "the file or folder to write, or - for a pipe").positional().required();
     model_.declare(settings);
-    settings.add("spectra", spectra_path_, "FILE", "also write the enhanced log power spectra to this feature file");
-    settings.add("overwrite", overwrite_, "replace outputs that exist");
+    settings.add("limit", limit_db_, {0, 1000}, "remove at most this many dB; 0 changes nothing");
+    settings.add("spectra", paths_.spectra, "FILE", "also write the enhanced log power spectra to this feature file");
+    settings.add("residual", paths_.residual, "FILE", "also write what was removed; a folder if IN is one");
+    settings.add("overwrite", paths_.overwrite, "replace outputs that exist, even the input");
     device_.declare(settings);
+    settings.add("batch", batch_, {1, 64},
+                 "short recordings that each thread sends to a GPU together; 8, unless given");
+    raw_.declare(settings);
   }
 
   std::string_view details() const override {
-    return "In a folder, outputs that exist are passed over, so that a second call continues the first.\n\n"
-           "  quell enhance noisy.wav clean.wav";
+    return "The output has the input's length, timing, rate and channels. In a folder, outputs that exist are passed\n"
+           "over, so that a second call continues the first.\n\n"
+           "  quell enhance noisy.wav clean.wav\n"
+           "  quell enhance interviews/ cleaned/ --limit 15 --model run/model.safetensors\n"
+           "  arecord -f S16_LE -r 48000 | quell enhance - - | aplay";
   }
 
   ExitStatus run(const Context& context) override {
-    const auto device = device_.open(context.reporter);
-    const auto denoiser = model_.open(*device->open_backend(1));
-    is_folder_ = fs::is_directory(in_);
-    const std::vector<Job> jobs = plan_jobs(context.reporter);
-    const Framing framing = denoiser->framing(Framing().rate);
-    model_bins_ = framing.bins();
-    if (!spectra_path_.empty()) spectra_.emplace(spectra_path_, framing);
+    // These would end the program on the spot; ignored, they make a write fail with a cause.
+    for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+    EnhanceOptions options{.raw = raw_.format(paths_), .batch = batch_, .shows_seconds = !paths_.is_folder()};
+    options.limit_db = limit_db_.value_or(options.limit_db);
+    const std::vector<EnhanceJob> jobs = paths_.plan(context.reporter);
+    const auto device = open_device(jobs, context);
+    const auto backend = device->open_backend(paths_.is_folder() ? 1 : context.threads);
+    const auto denoiser = model_.open(*backend);
+    std::optional<SpectraFile> spectra;
+    if (!paths_.spectra.empty()) options.spectra = &spectra.emplace(paths_.spectra, denoiser->framing(Framing().rate));
 
-    const int64_t failures = run_jobs(jobs, *device, *denoiser, context);
-    if (failures > 0) throw Error("{} of {} could not be enhanced", failures, counted(std::ssize(jobs), "file"));
-    if (spectra_) spectra_->commit();
+    if (!paths_.is_folder()) {
+      FileEnhancer(*denoiser, *backend, context.threads, options).run(jobs.front(), 0, context.reporter);
+    } else if (const int64_t failures = enhance_folder(jobs, *device, *denoiser, options, context)) {
+      throw Error("{} of {} could not be enhanced", failures, counted(std::ssize(jobs), "file"));
+    }
+    if (spectra) spectra->commit();
     return ExitStatus::success;
   }
 
  private:
-  void refuse_existing(const fs::path& path) const {
-    if (!overwrite_ && fs::exists(path)) throw FileError(path, "exists already; --overwrite replaces it");
+  std::unique_ptr<Device> open_device(std::span<const EnhanceJob> jobs, const Context& context) const {
+    if (device_.kind != DeviceChoice::Kind::automatic || is_worth_a_gpu(jobs, context.threads))
+      return device_.open(context.reporter);
+    context.reporter.note("Using the CPU: a GPU pays only for a large folder.");
+    return open_cpu();
   }
 
-  std::vector<Job> plan_jobs(Reporter& reporter) const {
-    if (!spectra_path_.empty()) refuse_existing(spectra_path_);
-    if (!is_folder_) {
-      const fs::path out = fs::is_directory(out_) ? out_ / in_.filename() : out_;
-      refuse_existing(out);
-      return {{in_.stem(), in_, out}};
-    }
-    if (!spectra_path_.empty() && !is_feature_archive(spectra_path_)) {
-      throw UsageError("--spectra {} can hold only one recording; for a folder, use a .pfile", spectra_path_.string());
-    }
-    std::vector<Job> jobs;
-    const std::vector<SourceFile> files = list_source(in_);
-    for (const SourceFile& file : files) {
-      const fs::path out = out_ / file.path.lexically_relative(in_);
-      // An archive with gaps would no longer line up with the folder.
-      if (!spectra_path_.empty()) refuse_existing(out);
-      if (overwrite_ || !fs::exists(out)) jobs.push_back({file.name, file.path, out});
-    }
-    if (jobs.size() < files.size()) {
-      reporter.note(fmt::format("Passing over {} done already", counted(std::ssize(files) - std::ssize(jobs), "file")));
-    }
-    return jobs;
-  }
-
-  /// Each worker takes whole files with a back end of its own. Returns how many failed.
-  int64_t run_jobs(const std::vector<Job>& jobs, const Device& device, const Denoiser& denoiser,
-                   const Context& context) {
-    const auto count = std::ssize(jobs);
-    const auto workers = static_cast<int>(std::min<int64_t>(context.threads, count));
-    std::atomic<int64_t> next = 0;
-    std::atomic<int64_t> done = 0;
-    std::atomic<int64_t> failures = 0;
-    ThreadPool(workers).for_each(workers, [&](int64_t /*worker*/) {
-      const auto backend = device.open_backend(context.threads / workers);
-      for (int64_t index = next++; index < count; index = next++) {
-        try {
-          run_job(jobs[index], index, denoiser, *backend, context.reporter);
-        } catch (const FileError& error) {
-          if (!is_folder_) throw;
-          context.reporter.warn(error.what());
-          ++failures;
-        }
-        if (is_folder_) context.reporter.progress("Enhancing", ++done, count, {});
-      }
-    });
-    return failures;
-  }
-
-  void run_job(const Job& job, int64_t index, const Denoiser& denoiser, Backend& backend, Reporter& reporter) {
-    if (!spectra_) {
-      enhance_file(job.in, job.out, denoiser, backend, reporter);
-      return;
-    }
-    Matrix frames(0, model_bins_);
-    enhance_file(job.in, job.out, denoiser, backend, reporter, [&](std::span<const float> frame) {
-      frames.resize_rows(frames.rows() + 1);
-      // A band model's frames have more or fewer bins at other rates.
-      const auto row = frames.row(frames.rows() - 1);
-      std::fill(std::copy_n(frame.begin(), std::min(frame.size(), row.size()), row.begin()), row.end(), log_power(0));
-    });
-    spectra_->add(index, {job.name, std::move(frames)});
-  }
-
-  fs::path in_, out_, spectra_path_;
+  EnhancePaths paths_;
   ModelChoice model_;
-  bool overwrite_ = false;
+  std::optional<double> limit_db_;
+  std::optional<int> batch_;
   DeviceChoice device_;
-  bool is_folder_ = false;
-  int model_bins_ = 0;
-  std::optional<SpectraFile> spectra_;
+  RawOptions raw_;
 };
 
 }  // namespace

@@ -1,15 +1,46 @@
 #pragma once
 
-#include <filesystem>
+#include <limits>
+#include <optional>
 
-#include "base/reporter.h"
+#include "cli/enhance_plan.h"
+#include "cli/spectra_file.h"
 #include "enhance/enhancer.h"
+#include "features/io/audio_reader.h"
 
 namespace quell {
 
-/// Streams one recording through a denoiser, resampling around it if the rates differ. The output has the input's
-/// length, timing and format.
-void enhance_file(const std::filesystem::path& in, const std::filesystem::path& out, const Denoiser& denoiser,
-                  Backend& backend, Reporter& reporter, const Enhancer::SpectrumListener& listener = {});
+/// What all the recordings of one call have in common.
+struct EnhanceOptions {
+  double limit_db = std::numeric_limits<double>::infinity();
+  std::optional<RawFormat> raw;
+  std::optional<int> batch;  ///< How many go through the network together.
+  SpectraFile* spectra = nullptr;
+  bool shows_seconds = false;  ///< Whether progress through the recording is reported.
+};
+
+/// Streams one recording after another through a denoiser, resampling around it if the rates differ. The output has
+/// the input's length, timing and format. What one recording sets up serves the next, if it is alike.
+class FileEnhancer {
+ public:
+  FileEnhancer(const Denoiser& denoiser, Backend& backend, int threads, const EnhanceOptions& options);
+
+  /// `index` is the recording's place among the spectra.
+  void run(const EnhanceJob& job, int64_t index, Reporter& reporter);
+
+ private:
+  void start_stream(int rate, int channels);
+  /// Shows `write` each enhanced block, and the input that lines up with it, which it may change.
+  void stream(AudioReader& reader, Reporter& reporter, FunctionRef<void(std::span<float>, std::span<float>)> write);
+
+  const Denoiser& denoiser_;
+  Backend& backend_;
+  int threads_;
+  EnhanceOptions options_;
+  std::optional<Enhancer> enhancer_;
+  int rate_ = 0, channels_ = 0;  ///< The enhancer's.
+  std::vector<float> block_, output_;
+  std::vector<float> unanswered_;  ///< The input whose output has not come yet.
+};
 
 }  // namespace quell

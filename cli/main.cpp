@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/program.h"
+#include "features/io/unfinished_files.h"
 
 int main(int argc, char** argv) {
   using namespace quell;
@@ -17,9 +18,10 @@ int main(int argc, char** argv) {
       {"import", "Make a model of BPtrain's weights", make_import_command},
       {"export", "Write a model in another program's format", make_export_command},
       {"info", "Describe a model, or this machine", make_info_command},
-      {"bench", "Measure the speed of training", make_bench_command},
+      {"bench", "Measure the speed of training or enhancing", make_bench_command},
   };
   std::vector<std::string> arguments(argv + 1, argv + argc);
   if (std::filesystem::path(argv[0]).filename() == "BPtrain") arguments.insert(arguments.begin(), "bptrain");
+  remove_unfinished_files_on_signal();
   return static_cast<int>(run_program(subcommands, arguments));
 }

@@ -16,9 +16,13 @@ class GainEstimator {
  public:
   virtual ~GainEstimator() = default;
 
+  /// How many frames at a time it works best with.
+  virtual int frames_at_once() const { return 256; }
   /// Takes the next frames, as frames by channels by bins, and appends to `gains` those of every frame that it now
   /// knows enough about: at the end of the stream, all that are left.
   virtual void push(std::span<const Complex> spectra, bool is_last, std::vector<Complex>& gains) = 0;
+  /// Starts a new stream.
+  virtual void reset() = 0;
 };
 
 /// A model that is ready to run on one device. It never changes, so streams on any threads may share it.
@@ -28,8 +32,14 @@ class Denoiser {
 
   /// For audio at `rate`. If the framing has another rate, the audio must be resampled to that.
   virtual Framing framing(int rate) const = 0;
+  /// The longest that a sample waits in a live stream, in samples at the framing's rate.
+  virtual int delay(int rate) const { return framing(rate).frame; }
   /// `backend` is the calling thread's, on the denoiser's device.
   virtual std::unique_ptr<GainEstimator> start_stream(Backend& backend, int rate, int channels) const = 0;
+
+  /// Denoisers for as many threads, each with one stream at a time, whose frames go through the network together on
+  /// `backend`. Each waits for the frames of the others until those are destroyed. Empty if the model has no such way.
+  virtual std::vector<std::unique_ptr<Denoiser>> batch(Backend& /*backend*/, int /*streams*/) const { return {}; }
 };
 
 std::unique_ptr<Denoiser> make_denoiser(Backend& backend, const Model& model);

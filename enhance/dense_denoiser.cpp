@@ -18,6 +18,7 @@ struct DenseDenoiser final : Denoiser {
         network(backend, shape, model.weights) {}
 
   Framing framing(int /*rate*/) const override { return config.framing(); }
+  int delay(int /*rate*/) const override { return config.delay(); }
   std::unique_ptr<GainEstimator> start_stream(Backend& backend, int rate, int channels) const override;
 
   ModelConfig config;
@@ -53,6 +54,11 @@ class DenseEstimator final : public GainEstimator {
 
     kept_.erase(kept_.begin(), kept_.begin() + (first_needed() - first_kept_) * bins_);
     first_kept_ = first_needed();
+  }
+
+  void reset() override {
+    kept_.clear();
+    first_kept_ = seen_ = done_ = 0;
   }
 
  private:

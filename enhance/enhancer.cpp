@@ -1,80 +1,162 @@
 #include "enhance/enhancer.h"
 
 #include <algorithm>
-#include <utility>
+#include <cmath>
+
+#include "base/flush_denormals.h"
+#include "features/band_formulas.h"
 
 namespace quell {
+namespace {
 
-Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, SpectrumListener listener)
+/// Bounds the memory, whatever the rate and the channels.
+constexpr int kMostSamplesInBlock = 1 << 19;
+
+/// Mixes the share `kept` of the noisy spectrum with the rest of the enhanced one.
+void apply_gains(std::span<const Complex> gains, float kept, std::span<Complex> spectrum) {
+  for (size_t bin = 0; bin < spectrum.size(); ++bin) {
+    const Bin gain = Bin{gains[bin].real(), gains[bin].imag()} * (1 - kept) + Bin{kept, 0};
+    const Bin product = Bin{spectrum[bin].real(), spectrum[bin].imag()} * gain;
+    spectrum[bin] = {product.real, product.imag};
+  }
+}
+
+}  // namespace
+
+float share_kept(double limit_db) { return static_cast<float>(std::pow(10.0, -limit_db / 20)); }
+
+Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads)
     : framing_(denoiser.framing(rate)),
       channels_(channels),
-      listener_(std::move(listener)),
+      delay_(denoiser.delay(rate)),
       estimator_(denoiser.start_stream(backend, rate, channels)),
-      hop_in_(channels, framing_.hop),
-      hop_out_(channels, framing_.hop),
+      block_frames_(std::min(estimator_->frames_at_once(), divide_up(kMostSamplesInBlock, framing_.hop * channels))),
+      pool_(threads),
+      noisy_(channels, framing_.overlap() + block_frames_ * framing_.hop),
+      filled_(framing_.overlap()),
       log_powers_(framing_.bins()),
+      shares_(block_frames_ * channels, framing_.frame),
+      sums_(channels, framing_.frame),
       position_out_(-framing_.overlap()) {
-  for (int channel = 0; channel < channels; ++channel) {
-    analysers_.emplace_back(framing_);
-    synthesisers_.emplace_back(framing_);
-  }
+  while (std::ssize(transforms_) < std::min(threads, block_frames_)) transforms_.emplace_back(framing_);
+  const size_t most_waiting = block_frames_ + delay_ / framing_.hop;
+  gains_.reserve(most_waiting * framing_.bins());
+  waiting_.reserve(gains_.capacity() * channels);
 }
 
 void Enhancer::process(std::span<const float> input, std::vector<float>& output) {
-  const size_t first_new = waiting_.size();
-  auto filled = static_cast<int>(samples_in_ % framing_.hop);
-  for (; !input.empty(); input = input.subspan(channels_), ++samples_in_) {
-    for (int channel = 0; channel < channels_; ++channel) hop_in_(channel, filled) = input[channel];
-    if (++filled < framing_.hop) continue;
-    analyse_hop();
-    filled = 0;
+  while (!input.empty()) {
+    const auto part = input.first(std::min<size_t>(input.size(), (noisy_.cols() - filled_) * channels_));
+    input = input.subspan(part.size());
+    take_samples(part);
+    if (filled_ >= framing_.frame) enhance_frames((filled_ - framing_.overlap()) / framing_.hop, false, output);
   }
-  if (waiting_.size() > first_new) enhance_waiting_frames(first_new, false, output);
 }
 
 void Enhancer::finish(std::vector<float>& output) {
-  const size_t first_new = waiting_.size();
-  while (frames_in_ < framing_.frame_count(samples_in_)) analyse_hop();
-  enhance_waiting_frames(first_new, true, output);
+  int64_t left = framing_.frame_count(samples_in_) - samples_in_ / framing_.hop;
+  do {
+    for (int channel = 0; channel < channels_; ++channel) std::ranges::fill(noisy_.row(channel).subspan(filled_), 0.0F);
+    const auto frames = static_cast<int>(std::min<int64_t>(left, block_frames_));
+    filled_ = framing_.overlap() + frames * framing_.hop;
+    left -= frames;
+    enhance_frames(frames, left == 0, output);
+  } while (left > 0);
 }
 
-void Enhancer::analyse_hop() {
+void Enhancer::reset() {
+  estimator_->reset();
+  filled_ = framing_.overlap();
+  for (int channel = 0; channel < channels_; ++channel) std::ranges::fill(noisy_.row(channel).first(filled_), 0.0F);
+  waiting_.clear();
+  std::ranges::fill(sums_.values(), 0.0F);
+  samples_in_ = 0;
+  position_out_ = -framing_.overlap();
+}
+
+void Enhancer::for_each_frame(int frames, FrameTask task) {
+  constexpr int kWorthAThread = 4;
+  const int runs = std::min(divide_up(frames, kWorthAThread), static_cast<int>(transforms_.size()));
+  pool_.for_each(runs, [&](int64_t run) {
+    [[maybe_unused]] const FlushDenormals flush;
+    const auto start_of = [&](int64_t index) { return static_cast<int>(frames * index / runs); };
+    for (int frame = start_of(run); frame < start_of(run + 1); ++frame) task(transforms_[run], frame);
+  });
+}
+
+std::span<Complex> Enhancer::waiting_spectrum(size_t frame, int channel) {
+  return std::span(waiting_).subspan((frame * channels_ + channel) * framing_.bins(), framing_.bins());
+}
+
+void Enhancer::take_samples(std::span<const float> input) {
+  constexpr float kLargest = 1e12F;  // Far beyond any scale of samples, yet a spectrum's power is still finite.
+  const size_t count = input.size() / channels_;
   for (int channel = 0; channel < channels_; ++channel) {
-    waiting_.resize(waiting_.size() + framing_.bins());
-    analysers_[channel].analyse(hop_in_.row(channel), std::span(waiting_).last(framing_.bins()));
+    float* const row = &noisy_(channel, filled_);
+    for (size_t i = 0; i < count; ++i) {
+      const float sample = input[i * channels_ + channel];
+      row[i] = std::isless(std::abs(sample), kLargest) ? sample : 0;
+    }
   }
-  std::ranges::fill(hop_in_.values(), 0.0F);  // The stream's last hops are not filled.
-  ++frames_in_;
+  filled_ += static_cast<int>(count);
+  samples_in_ += static_cast<int64_t>(count);
 }
 
-void Enhancer::enhance_waiting_frames(size_t first_new, bool is_last, std::vector<float>& output) {
-  gains_.clear();
-  estimator_->push(std::span(waiting_).subspan(first_new), is_last, gains_);
-  const size_t bins = framing_.bins();
-  for (size_t first = 0; first < gains_.size(); first += bins) {
-    const auto spectra = std::span(waiting_).subspan(first * channels_, channels_ * bins);
+void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& output) {
+  [[maybe_unused]] const FlushDenormals flush;
+  const size_t frame_size = channels_ * framing_.bins();
+  const size_t first_new = waiting_.size() / frame_size;
+  waiting_.resize((first_new + frames) * frame_size);
+  for_each_frame(frames, [&](FrameTransform& transform, int frame) {
     for (int channel = 0; channel < channels_; ++channel) {
-      for (size_t bin = 0; bin < bins; ++bin) spectra[channel * bins + bin] *= gains_[first + bin];
+      transform.analyse(noisy_.row(channel).subspan(frame * framing_.hop, framing_.frame),
+                        waiting_spectrum(first_new + frame, channel));
     }
-    synthesise_frame(spectra, output);
+  });
+  for (int channel = 0; channel < channels_; ++channel) {
+    std::shift_left(noisy_.row(channel).begin(), noisy_.row(channel).begin() + filled_, frames * framing_.hop);
+  }
+  filled_ -= frames * framing_.hop;
+
+  gains_.clear();
+  estimator_->push(std::span(waiting_).subspan(first_new * frame_size), is_last, gains_);
+  const size_t ready = gains_.size() / framing_.bins();
+  for (size_t first = 0; first < ready; first += block_frames_) {
+    const auto count = static_cast<int>(std::min<size_t>(ready - first, block_frames_));
+    synthesise_frames(first, count);
+    for (int frame = 0; frame < count; ++frame) overlap_add(frame, output);
+  }
+  for (size_t frame = 0; listener_ && frame < ready; ++frame) {
+    mean_log_power(std::span(waiting_).subspan(frame * frame_size, frame_size), log_powers_);
+    listener_(log_powers_);
   }
   waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(gains_) * channels_);
 }
 
-void Enhancer::synthesise_frame(std::span<Complex> spectra, std::vector<float>& output) {
-  if (listener_) {
-    mean_log_power(spectra, log_powers_);
-    listener_(log_powers_);
-  }
-  for (int channel = 0; channel < channels_; ++channel) {
-    synthesisers_[channel].synthesise(spectra.subspan(channel * framing_.bins(), framing_.bins()),
-                                      hop_out_.row(channel));
-  }
+void Enhancer::synthesise_frames(size_t first, int count) {
+  const float kept = kept_;
+  for_each_frame(count, [&](FrameTransform& transform, int frame) {
+    for (int channel = 0; channel < channels_; ++channel) {
+      const auto spectrum = waiting_spectrum(first + frame, channel);
+      apply_gains(std::span(gains_).subspan((first + frame) * spectrum.size()), kept, spectrum);
+      transform.synthesise(spectrum, shares_.row(frame * channels_ + channel));
+    }
+  });
+}
+
+void Enhancer::overlap_add(int frame, std::vector<float>& output) {
   const auto within_hop = [&](int64_t position) {
-    return static_cast<int>(std::clamp<int64_t>(position - position_out_, 0, framing_.hop));
+    return static_cast<size_t>(std::clamp<int64_t>(position - position_out_, 0, framing_.hop));
   };
-  for (int i = within_hop(0), end = within_hop(samples_in_); i < end; ++i) {
-    for (int channel = 0; channel < channels_; ++channel) output.push_back(hop_out_(channel, i));
+  const size_t skipped = within_hop(0);
+  const size_t count = within_hop(samples_in_) - skipped;
+  output.resize(output.size() + count * channels_);
+  const auto added = std::span(output).last(count * channels_);
+  for (int channel = 0; channel < channels_; ++channel) {
+    const auto sum = sums_.row(channel);
+    std::transform(sum.begin(), sum.end(), shares_.row(frame * channels_ + channel).begin(), sum.begin(), std::plus());
+    for (size_t i = 0; i < count; ++i) added[i * channels_ + channel] = sum[skipped + i];
+    std::fill(std::shift_left(sum.begin(), sum.end(), framing_.hop), sum.end(), 0.0F);
   }
   position_out_ += framing_.hop;
 }

@@ -1,48 +1,77 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "base/thread_pool.h"
 #include "enhance/denoiser.h"
 #include "features/stft.h"
 
 namespace quell {
 
+/// The share of its amplitude that a sound keeps when at most `limit_db` are removed.
+float share_kept(double limit_db);
+
 /// Enhances one stream of interleaved samples at a rate that the denoiser takes, in memory that does not grow with its
-/// length. The output lines up with the input sample for sample, and does not depend on the sizes of the blocks.
+/// length. The output lines up with the input sample for sample, and does not depend on the sizes of the blocks or on
+/// the number of threads. With one thread on the CPU, it neither allocates nor locks once it is made.
 class Enhancer {
  public:
   /// Is shown the enhanced log power spectrum of each frame.
   using SpectrumListener = std::function<void(std::span<const float>)>;
 
-  Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, SpectrumListener listener = {});
+  /// `threads` share the transforms of large blocks.
+  Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads = 1);
 
-  /// Appends to `output` the samples that `input` completes.
+  /// The longest that a sample waits before it comes out, in samples of one channel.
+  int delay() const { return delay_; }
+  /// How many samples, over all channels, it works on at once. Larger blocks are no faster.
+  size_t block_size() const { return static_cast<size_t>(block_frames_) * framing_.hop * channels_; }
+
+  /// Removes at most this many decibels from the next frame on; infinity is no limit. Any thread may call it.
+  void set_limit(double limit_db) { kept_ = share_kept(limit_db); }
+  void set_listener(SpectrumListener listener) { listener_ = std::move(listener); }
+
+  /// Appends to `output` the samples that `input` completes: at most `delay` more for each channel than it has.
+  /// Samples that are not finite count as zeros.
   void process(std::span<const float> input, std::vector<float>& output);
   /// Ends the stream and appends the rest, so that as many samples have come out as went in.
   void finish(std::vector<float>& output);
+  /// Forgets the stream, finished or not, and starts another. The limit stays.
+  void reset();
 
  private:
-  void analyse_hop();
-  void enhance_waiting_frames(size_t first_new, bool is_last, std::vector<float>& output);
-  void synthesise_frame(std::span<Complex> spectra, std::vector<float>& output);
+  using FrameTask = FunctionRef<void(FrameTransform&, int)>;
+
+  void for_each_frame(int frames, FrameTask task);
+  std::span<Complex> waiting_spectrum(size_t frame, int channel);
+  void take_samples(std::span<const float> input);
+  void enhance_frames(int frames, bool is_last, std::vector<float>& output);
+  void synthesise_frames(size_t first, int count);
+  void overlap_add(int frame, std::vector<float>& output);
 
   Framing framing_;
   int channels_;
+  int delay_;
+  std::atomic<float> kept_ = 0;
   SpectrumListener listener_;
   std::unique_ptr<GainEstimator> estimator_;
-  std::vector<Analyser> analysers_;
-  std::vector<Synthesiser> synthesisers_;
+  int block_frames_;
+  ThreadPool pool_;
+  std::vector<FrameTransform> transforms_;  ///< One for each thread.
 
-  Matrix hop_in_, hop_out_;       ///< One row for each channel.
+  Matrix noisy_;                  ///< For each channel, the samples from the start of the next frame on.
+  int filled_ = 0;                ///< How many of those have come.
   std::vector<Complex> waiting_;  ///< The spectra whose gains have not come yet.
   std::vector<Complex> gains_;
   std::vector<float> log_powers_;
+  Matrix shares_;  ///< The synthesised frames of a block, channel by channel.
+  Matrix sums_;    ///< For each channel, the sum of the frames that overlap the next.
   int64_t samples_in_ = 0;
-  int64_t frames_in_ = 0;
-  int64_t position_out_;  ///< Where in the stream the next synthesised hop starts; before its start at first.
+  int64_t position_out_ = 0;  ///< Where in the stream the next synthesised hop starts; before its start at first.
 };
 
 }  // namespace quell

@@ -66,6 +66,11 @@ class LogMmseEstimator final : public GainEstimator {
     }
   }
 
+  void reset() override {
+    std::ranges::fill(trackers_, BinTracker());
+    frames_ = 0;
+  }
+
  private:
   int frame_size_;
   std::vector<float> log_powers_;

@@ -1,2 +1,2 @@
-quell_add_folder(quell_features SUBFOLDERS metrics PUBLIC quell_base PRIVATE Eigen3::Eigen PkgConfig::kissfft)
+quell_add_folder(quell_features SUBFOLDERS metrics PUBLIC quell_base PRIVATE Eigen3::Eigen PkgConfig::highway PkgConfig::kissfft)
 add_subdirectory(io)

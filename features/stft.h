@@ -9,32 +9,18 @@
 
 namespace quell {
 
-/// The short-time Fourier transform of one channel, a hop at a time.
-class Analyser {
+/// The short-time Fourier transform of single frames. It remembers none, so each thread may take any with its own.
+class FrameTransform {
  public:
-  explicit Analyser(const Framing& framing);
+  explicit FrameTransform(const Framing& framing);
 
-  /// Takes the next hop of samples and gives the spectrum of the frame that it ends. A short hop is filled with zeros.
-  void analyse(std::span<const float> samples, std::span<Complex> spectrum);
+  void analyse(std::span<const float> frame, std::span<Complex> spectrum);
+  /// Gives the frame's share of the signal: the shares of frames that overlap add up to it.
+  void synthesise(std::span<const Complex> spectrum, std::span<float> frame);
 
  private:
-  int hop_;
   RealFft fft_;
-  std::vector<float> window_, frame_, windowed_;
-};
-
-/// The inverse of Analyser, by overlap-add. Its output trails the analyser's input by `Framing::overlap` samples.
-class Synthesiser {
- public:
-  explicit Synthesiser(const Framing& framing);
-
-  /// Takes the next spectrum and gives the hop of samples that it completes.
-  void synthesise(std::span<const Complex> spectrum, std::span<float> samples);
-
- private:
-  int hop_;
-  RealFft fft_;
-  std::vector<float> window_, frame_, sum_;
+  std::vector<float> analysis_window_, synthesis_window_, windowed_;
 };
 
 /// Calls `visit` with the index and the spectrum of each frame of a whole recording.

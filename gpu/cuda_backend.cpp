@@ -25,6 +25,10 @@ void CudaBackend::copy_out(const void* from, void* host, size_t bytes) {
   wait();
 }
 
+void CudaBackend::clear(void* memory, size_t bytes) {
+  QUELL_CHECKED(cudaMemsetAsync, memory, 0, bytes, queue().stream);
+}
+
 void CudaBackend::wait() { QUELL_CHECKED(cudaStreamSynchronize, queue().stream); }
 
 void CudaBackend::convert(TensorView from, TensorView to) {

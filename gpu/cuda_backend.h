@@ -17,6 +17,7 @@ class CudaBackend final : public TrainingBackend {
   DeviceMemory allocate(size_t bytes) override;
   void copy_in(const void* host, void* to, size_t bytes) override;
   void copy_out(const void* from, void* host, size_t bytes) override;
+  void clear(void* memory, size_t bytes) override;
   void wait() override;
 
   std::function<void()> record(std::function<void()> work) override { return lanes_.record(work); }

@@ -37,7 +37,13 @@ class Backend {
   virtual void copy_in(const void* host, void* to, size_t bytes) = 0;
   /// Waits for earlier operations and for the copy.
   virtual void copy_out(const void* from, void* host, size_t bytes) = 0;
+  virtual void clear(void* memory, size_t bytes) = 0;
   virtual void wait() = 0;
+
+  /// How many frames of a stream keep the device busy.
+  virtual int frames_at_once() const { return 1024; }
+  /// A copy of weights that never change, for `TensorView::packed`; null if the products would be no faster.
+  virtual DeviceMemory pack(TensorView /*weights*/) { return {}; }
 
   /// Copies between tensors of one shape, rounding to the precision of `to`.
   virtual void convert(TensorView from, TensorView to) = 0;

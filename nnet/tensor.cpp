@@ -15,6 +15,16 @@ Tensor::Tensor(Backend& backend, const Matrix& values, Precision precision)
   upload(backend, values, view_);
 }
 
+void Tensor::pack(Backend& backend) {
+  packed_ = backend.pack(view_);
+  view_.packed = static_cast<const float*>(packed_.get());
+}
+
+void Tensor::clear(Backend& backend, int first_row, int rows) const {
+  const size_t row_bytes = static_cast<size_t>(view_.stride) * size_of(view_.precision);
+  backend.clear(static_cast<char*>(view_.data) + first_row * row_bytes, rows * row_bytes);
+}
+
 void upload(Backend& backend, const Matrix& values, TensorView tensor) {
   require_shape(tensor, static_cast<int>(values.rows()), values.cols(), "an uploaded tensor");
   if (tensor.precision != Precision::fp32) {

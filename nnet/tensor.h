@@ -15,11 +15,15 @@ class Tensor {
   /// Long rows start on a cache line in either precision; short ones would waste too much on that.
   static int stride_for(int cols) { return round_up(cols, cols > 64 ? 64 : 16); }
 
+  /// Speeds up the products that take it as their weights. It must not change from now on.
+  void pack(Backend& backend);
+  void clear(Backend& backend, int first_row, int rows) const;
+
   const TensorView& view() const { return view_; }
   operator TensorView() const { return view_; }
 
  private:
-  DeviceMemory memory_;
+  DeviceMemory memory_, packed_;
   TensorView view_;
 };
 

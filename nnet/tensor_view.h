@@ -19,7 +19,8 @@ struct TensorView {
   Precision precision = Precision::fp32;
   int rows = 0;
   int cols = 0;
-  int stride = 0;  ///< Values from one row to the next.
+  int stride = 0;                 ///< Values from one row to the next.
+  const float* packed = nullptr;  ///< The same values as `Backend::pack` lays them out, if it has.
 
   /// The start of a row of an fp32 tensor.
   QUELL_HOST_DEVICE float* floats(int row = 0) const { return static_cast<float*>(data) + int64_t{row} * stride; }

@@ -67,6 +67,12 @@ AudioReader::AudioReader(const std::filesystem::path& path, Reporter& reporter, 
 
 AudioReader::~AudioReader() = default;
 
+double AudioReader::expected_seconds() const {
+  constexpr double kLongest = 1e7;
+  const double seconds = decoder_->expected_seconds();
+  return seconds > 0 && seconds < kLongest ? seconds : 0;
+}
+
 std::span<float> AudioReader::read(std::span<float> samples) {
   if (std::ssize(samples) < format_.channels) throw std::invalid_argument("a block of audio must hold a frame");
   if (has_ended_) return {};

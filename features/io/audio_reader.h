@@ -23,6 +23,9 @@ class AudioReader {
 
   const AudioFormat& format() const { return format_; }
 
+  /// The length that the file claims, which may be wrong, and is good only for showing progress; 0 if unknown.
+  double expected_seconds() const;
+
   /// Fills the start of `samples` with whole frames and returns that part, which is empty only at the end.
   /// On a pipe it returns what has arrived, and waits only if that is less than a frame.
   std::span<float> read(std::span<float> samples);

@@ -27,16 +27,20 @@ class FolderWriter : public FeatureWriter {
     if (name.is_absolute() || *name.begin() == "..")
       throw FileError(folder_, "the key {} would lead out of this folder", utterance.key);
     if (!names_.insert(name).second) throw FileError(folder_, "two utterances have the key {}", utterance.key);
-    const auto file = create_features(folder_ / name, {});
-    file->write(utterance);
-    file->commit();
+    commit();
+    last_ = create_features(folder_ / name, {});
+    last_->write(utterance);
   }
-  void commit() override {}
+  void extend(const Matrix& frames) override { last_->extend(frames); }
+  void commit() override {
+    if (last_) std::exchange(last_, nullptr)->commit();
+  }
 
  private:
   fs::path folder_;
   std::string extension_;
   std::set<fs::path> names_;
+  std::unique_ptr<FeatureWriter> last_;
 };
 
 /// Takes the utterances in order: measures, normalises and writes them.

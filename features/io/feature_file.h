@@ -36,6 +36,8 @@ class FeatureWriter {
  public:
   virtual ~FeatureWriter() = default;
   virtual void write(const Utterance& utterance) = 0;
+  /// Adds frames to the last utterance, which has frames and no labels, so that a long one need not fit in memory.
+  virtual void extend(const Matrix& frames) = 0;
   virtual void commit() = 0;
 };
 

@@ -1,6 +1,5 @@
 #include "features/io/output_file.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/read_file.h"
+#include "features/io/unfinished_files.h"
 
 namespace quell {
 
@@ -25,7 +25,7 @@ OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
   // Not derived from the file's name, which may already be as long as names can be.
   std::random_device entropy;
   temporary_path_ = folder / fmt::format(".quell-{:08x}{:08x}.part", entropy(), entropy());
-  descriptor_ = Descriptor(open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  descriptor_ = create_unfinished_file(temporary_path_);
   if (!descriptor_) fail();
   // May fail on a file system without permissions, where there are none to keep.
   if (exists(old)) permissions(temporary_path_, old.permissions() | std::filesystem::perms::owner_write, error);
@@ -33,6 +33,7 @@ OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
 
 OutputFile::~OutputFile() {
   if (descriptor_) unlink(temporary_path_.c_str());
+  forget_unfinished_file(temporary_path_);
 }
 
 void OutputFile::append(std::string_view bytes) { write_at(size_, bytes); }
@@ -47,13 +48,17 @@ void OutputFile::write_at(int64_t offset, std::string_view bytes) {
   size_ = std::max(size_, offset);
 }
 
+void OutputFile::read_at(int64_t offset, std::span<std::byte> bytes) const {
+  if (pread(descriptor_.number(), bytes.data(), bytes.size(), offset) != std::ssize(bytes)) fail();
+}
+
 void OutputFile::open_gap(int64_t offset, int64_t count) {
   constexpr int64_t kBlockBytes = 1 << 20;
   std::string block;
   for (int64_t end = size_; end > offset; end -= kBlockBytes) {
     const int64_t start = std::max(offset, end - kBlockBytes);
     block.resize(end - start);
-    if (pread(descriptor_.number(), block.data(), block.size(), start) != end - start) fail();
+    read_at(start, std::as_writable_bytes(std::span(block)));
     write_at(start + count, block);
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string_view>
 
 #include "features/io/descriptor.h"
@@ -24,6 +25,7 @@ class OutputFile {
   void append(std::string_view bytes);
   /// Overwrites earlier bytes, such as a header whose counts were not known at first.
   void write_at(int64_t offset, std::string_view bytes);
+  void read_at(int64_t offset, std::span<std::byte> bytes) const;
   /// Makes room for `count` bytes at `offset` by moving all that follows, which takes as long as writing it did.
   void open_gap(int64_t offset, int64_t count);
   int64_t size() const { return size_; }

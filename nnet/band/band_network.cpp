@@ -9,6 +9,7 @@ std::map<std::string, Tensor> upload_arrays(Backend& backend, const BandConfig& 
   for (const BandArray& array : config.arrays()) {
     tensors[array.name] =
         Tensor(backend, weights.matrix(array.name, array.shape), array.is_operand() ? precision : Precision::fp32);
+    if (array.role == BandArray::Role::weights) tensors[array.name].pack(backend);
   }
   backend.wait();  // Other back ends may read the weights next.
   return tensors;
@@ -39,6 +40,14 @@ BandHistory::BandHistory(Backend& backend, const BandConfig& config, int clips, 
   for (int block = 0; block < config.depth; ++block) {
     const ClipShape kept{clips, TimeHalf{.dilation = BandConfig::dilation(block)}.reach()};
     hidden.emplace_back(backend, kept.rows(), 2 * config.width, precision);
+  }
+}
+
+void BandHistory::forget(Backend& backend, int clip) const {
+  backend.clear(features.data() + clip, sizeof(FeatureMemory));
+  for (const Tensor& rings : hidden) {
+    const int rows = rings.view().rows / static_cast<int>(features.size());
+    rings.clear(backend, clip * rows, rows);
   }
 }
 

@@ -45,6 +45,9 @@ class BandNetwork {
 struct BandHistory {
   BandHistory(Backend& backend, const BandConfig& config, int clips, Precision precision = Precision::fp32);
 
+  /// Starts a new stream in the place of one clip.
+  void forget(Backend& backend, int clip) const;
+
   Buffer<FeatureMemory> features;
   std::vector<Tensor> hidden;  ///< For each block.
   int64_t frames = 0;

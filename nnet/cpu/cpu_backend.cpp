@@ -39,6 +39,11 @@ void CpuBackend::copy_in(const void* host, void* to, size_t bytes) {
 
 void CpuBackend::copy_out(const void* from, void* host, size_t bytes) { copy_in(from, host, bytes); }
 
+void CpuBackend::clear(void* memory, size_t bytes) { std::fill_n(static_cast<char*>(memory), bytes, 0); }
+
+// Each thread's share stays in its second-level cache.
+int CpuBackend::frames_at_once() const { return std::min(24 * pool_.threads(), 384); }
+
 void CpuBackend::convert(TensorView from, TensorView to) {
   require_shape(to, from.rows, from.cols, "a converted tensor");
   if (from.precision != Precision::fp32 || to.precision != Precision::fp32)
@@ -81,7 +86,7 @@ void CpuBackend::activate(TensorView x, TensorView bias, Activation activation, 
   });
 }
 
-void CpuBackend::for_each_index(int count, const std::function<void(int)>& task) {
+void CpuBackend::for_each_index(int count, FunctionRef<void(int)> task) {
   pool_.for_each(count, [&](int64_t index) {
     [[maybe_unused]] const FlushDenormals flush;
     task(static_cast<int>(index));
@@ -89,7 +94,7 @@ void CpuBackend::for_each_index(int count, const std::function<void(int)>& task)
 }
 
 void CpuBackend::for_each_tile(const TensorView& tensor, int tile_rows, int tile_cols,
-                               const std::function<void(cpu::Tile)>& task) {
+                               FunctionRef<void(cpu::Tile)> task) {
   const int down = divide_up(tensor.rows, tile_rows);
   for_each_index(down * divide_up(tensor.cols, tile_cols), [&](int index) {
     const int row = index % down * tile_rows;
@@ -98,7 +103,7 @@ void CpuBackend::for_each_tile(const TensorView& tensor, int tile_rows, int tile
   });
 }
 
-void CpuBackend::for_each_row(const TensorView& tensor, const std::function<void(int)>& task) {
+void CpuBackend::for_each_row(const TensorView& tensor, FunctionRef<void(int)> task) {
   // Enough work to be worth waking a thread.
   constexpr int kValuesPerTask = 1 << 15;
   for_each_tile(tensor, divide_up(kValuesPerTask, tensor.stride), tensor.cols, [&](cpu::Tile tile) {
@@ -106,7 +111,7 @@ void CpuBackend::for_each_row(const TensorView& tensor, const std::function<void
   });
 }
 
-void CpuBackend::for_each_frame(const TensorView& tensor, const std::function<void(int)>& task) {
+void CpuBackend::for_each_frame(const TensorView& tensor, FunctionRef<void(int)> task) {
   for_each_row({.rows = tensor.rows / kBands, .cols = 1, .stride = kBands * tensor.stride}, task);
 }
 

@@ -1,5 +1,9 @@
+#include <poll.h>
+
 #include "base/read_file.h"
 #include "enhance/model_file.h"
+#include "features/io/audio/process.h"
+#include "features/io/audio/samples.h"
 #include "features/io/audio_writer.h"
 #include "features/io/feature_file.h"
 #include "features/io/output_file.h"
@@ -46,6 +50,15 @@ class EnhanceCommand : public testing::Test {
     return read_mono(inputs / name, silent).samples;
   }
 
+  /// Runs a script in the folder of inputs, in which `enhance` is the command with the model and $out the other folder.
+  RunResult shell(const std::string& script) {
+    const std::string start =
+        R"(cd "$1"; out=$2; call=("$0" enhance --quiet --model "$3"); enhance() { "${call[@]}" "$@"; }; )";
+    return run_process({"bash", "-c", start + script, quell_path(), inputs.path(), outputs.path(), model});
+  }
+
+  std::vector<float> output(const std::string& name) { return read_mono(outputs / name, silent).samples; }
+
   ScratchFolder inputs, outputs, models;
   std::filesystem::path model = models / "model.safetensors";
   Reporter silent;
@@ -80,6 +93,154 @@ TEST_F(EnhanceCommand, WritesTheEnhancedSpectra) {
   EXPECT_EQ(enhance("", "more", {"--spectra", outputs / "all.npy"}).status, 2);
 }
 
+TEST_F(EnhanceCommand, LongSpectraAreWrittenInPiecesAndInOrder) {
+  std::vector<Matrix> expected;
+  for (const int length : {300000, 70000, 0, 150000, 100}) {
+    const std::vector<float> input = add_input(fmt::format("{}.wav", expected.size()), length);
+    expected.push_back(log_power_spectra(halved(input), Framing::standard(8000)));
+  }
+  for (const std::string name : {"all.pfile", "all.ark", "0.npy", "0.htk"}) {
+    const std::string in = name.starts_with("all") ? "" : "0.wav";
+    ASSERT_EQ(enhance(in, in, {"--spectra", outputs / name, "--threads", "4", "--overwrite"}).status, 0);
+    const auto reader = open_features(outputs / name);
+    for (const Matrix& frames : std::span(expected).first(in.empty() ? expected.size() : 1)) {
+      EXPECT_LT(max_difference(reader->next().value().frames.values(), frames.values()), 1e-3) << name;
+    }
+    EXPECT_FALSE(reader->next());
+  }
+  EXPECT_THAT(outputs.files(), testing::Not(testing::Contains(HasSubstr(".part"))));
+}
+
+TEST_F(EnhanceCommand, ALimitOfZeroChangesNoBitAtAnyRate) {
+  for (const int rate : {8000, 44100}) {
+    AudioWriter writer(inputs / "in.wav", {rate, 2, SampleType::float32}, silent);
+    writer.write(white_noise(60002, 0.2, 1));
+    writer.commit();
+    ASSERT_EQ(enhance("in.wav", "out.wav", {"--limit", "0", "--overwrite"}).status, 0);
+    EXPECT_TRUE(read_file(outputs / "out.wav") == read_file(inputs / "in.wav")) << rate;
+  }
+}
+
+TEST_F(EnhanceCommand, ALimitKeepsItsShareOfEveryFrequencyAndShowsInTheSpectra) {
+  Model silencing = halving_model();
+  silencing.weights.set_vector("layers.1.bias", std::vector<float>(129, -30));
+  write_file(model, encode_model(silencing));
+  for (const int rate : {44100, 8000}) {
+    write_mono(inputs / "in.wav", {rate, white_noise(30000, 0.2, 1)}, silent);
+    ASSERT_EQ(
+        enhance("in.wav", "out.wav", {"--limit", "12.0412", "--spectra", outputs / "s.npy", "--overwrite"}).status, 0);
+    const std::vector<float> quarter = halved(halved(read_mono(inputs / "in.wav", silent).samples));
+    EXPECT_LT(max_difference(output("out.wav"), quarter), 1e-4) << rate;
+    if (rate != 8000) continue;
+    const Matrix spectra = open_features(outputs / "s.npy")->next().value().frames;
+    EXPECT_LT(max_difference(spectra.values(), log_power_spectra(quarter, Framing::standard(rate)).values()), 1e-2);
+  }
+}
+
+TEST_F(EnhanceCommand, TheOutputAndTheResidualAddUpToTheInput) {
+  write_file(model, encode_model(random_dense_model()));
+  const std::vector<float> input = add_input("a/b.wav", 50000, 22050);
+  ASSERT_EQ(enhance("", "kept").status, 0);
+  ASSERT_EQ(enhance("", "kept", {"--residual", outputs / "removed"}).status, 0);
+  EXPECT_LT(max_difference(sum_of(output("kept/a/b.wav"), output("removed/a/b.wav")), input), 1e-4);
+  EXPECT_GT(max_difference(output("kept/a/b.wav"), input), 1e-2);
+  EXPECT_EQ(enhance("a/b.wav", "c.wav", {"--residual", outputs / "./c.wav"}).status, 2);
+  EXPECT_EQ(enhance("a/b.wav", "c.wav", {"--residual", inputs / "a/b.wav", "--overwrite"}).status, 2);
+}
+
+TEST_F(EnhanceCommand, PipesGiveWhatFilesGive) {
+  add_input("in.wav", 30000, 16000);
+  const RunResult result = shell(R"(set -e -o pipefail
+    enhance in.wav "$out/file.wav"
+    cat in.wav | enhance - - | cat > "$out/piped.wav"
+    tail -c +45 in.wav | enhance - - --raw s16le --rate 16000 --channels 1 | cmp - <(tail -c +45 "$out/file.wav")
+    enhance in.wav - --raw f32le --limit 0 | enhance - "$out/float.wav" --raw f32le --rate 16000 --channels 1)");
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(output("piped.wav"), output("file.wav"));
+  EXPECT_LT(max_difference(output("float.wav"), output("file.wav")), 1e-4);
+  for (const char* call : {"- - --raw s16le", "in.wav - --rate 8000", ". -", "- \"$out\""}) {
+    EXPECT_EQ(shell(fmt::format("enhance {}", call)).status, 2) << call;
+  }
+}
+
+TEST_F(EnhanceCommand, EachHopOfAPipeComesOutBeforeTheNextGoesIn) {
+  constexpr int kHop = 768;
+  write_file(model, encode_model(random_band_model()));
+  Process quell({quell_path(), "enhance", "-", "-", "--model", model, "--raw=f32le", "--rate=48000", "--channels=1"});
+  const Descriptor answers = quell.output();
+  std::string hop;
+  encode_samples(white_noise(kHop, 0.1, 1), SampleType::float32, hop);
+  ASSERT_TRUE(quell.send(hop));
+  for (int count = 0; count < 5; ++count) {
+    ASSERT_TRUE(quell.send(hop));
+    pollfd answer{.fd = answers.number(), .events = POLLIN};
+    ASSERT_EQ(poll(&answer, 1, 20000), 1) << quell.messages();
+    std::string bytes(2 * hop.size(), '\0');
+    ASSERT_EQ(read(answers.number(), bytes.data(), bytes.size()), std::ssize(hop));
+  }
+}
+
+TEST_F(EnhanceCommand, TheInputIsReplacedOnlyWithOverwrite) {
+  const std::vector<float> input = add_input("in.wav", 90000);
+  for (const std::string paths : {"in.wav ./in.wav", "in.wav .", ". ."}) {
+    add_input("in.wav", 90000);
+    EXPECT_EQ(shell("enhance " + paths).status, 1) << paths;
+    EXPECT_EQ(shell("enhance --overwrite " + paths).status, 0) << paths;
+    EXPECT_LT(max_difference(read_mono(inputs / "in.wav", silent).samples, halved(input)), 1e-4) << paths;
+  }
+}
+
+TEST_F(EnhanceCommand, OutputsInsideTheInputFolderAreNotInputs) {
+  add_input("a.wav");
+  ASSERT_EQ(shell("enhance . clean && enhance . clean/ && enhance . ./clean --overwrite").status, 0);
+  EXPECT_THAT(inputs.files(), ElementsAre("a.wav", "clean/a.wav"));
+  add_input("clean/clean/a.wav");
+  EXPECT_THAT(shell("enhance clean . --overwrite").err, HasSubstr("among the inputs"));
+}
+
+TEST_F(EnhanceCommand, ASignalLeavesTheEarlierOutputWhole) {
+  add_input("in.wav", 200000);
+  write_file(outputs / "out.wav", "precious");
+  for (const auto& [name, number] : {std::pair{"INT", 2}, {"TERM", 15}, {"HUP", 1}, {"KILL", 9}}) {
+    EXPECT_THAT(outputs.files(), ElementsAre("out.wav")) << "before " << name;
+    // The pipe holds less than the file, so the outputs are begun when cat returns.
+    const RunResult result = shell(fmt::format(R"(rm -f pipe; mkfifo pipe
+      env --default-signal "${{call[@]}}" pipe "$out/out.wav" --overwrite --residual "$out/r.flac" --spectra "$out/s.ark" &
+      exec 3> pipe; cat in.wav >&3; kill -{} $!; wait $!)",
+                                               name));
+    EXPECT_EQ(result.status, 128 + number) << result;
+    EXPECT_EQ(read_file(outputs / "out.wav"), "precious");
+  }
+}
+
+TEST_F(EnhanceCommand, AFullDiskOrAClosedPipeLeavesTheInputAndTheEarlierOutputWhole) {
+  add_input("in.wav", 200000);
+  const std::string input = read_file(inputs / "in.wav");
+  write_file(outputs / "out.flac", "precious");
+  for (const char* script :
+       {"ulimit -f 1; enhance in.wav in.wav --overwrite", "ulimit -f 390; enhance in.wav in.wav --overwrite",
+        R"(ulimit -f 20; enhance in.wav "$out/out.flac" --overwrite)", "enhance in.wav /dev/full",
+        R"(set -o pipefail; enhance in.wav - --residual "$out/r.wav" | true)"}) {
+    const RunResult result = shell(script);
+    EXPECT_EQ(result.status, 1) << script << result;
+    EXPECT_THAT(result.err, HasSubstr("cannot be written"));
+  }
+  EXPECT_THAT(inputs.files(), ElementsAre("in.wav"));
+  EXPECT_THAT(outputs.files(), ElementsAre("out.flac"));
+  EXPECT_TRUE(read_file(inputs / "in.wav") == input);
+  EXPECT_EQ(read_file(outputs / "out.flac"), "precious");
+}
+
+TEST_F(EnhanceCommand, AStrangeNameIsOnlyAName) {
+  std::vector<std::string> names{"$(touch x).wav", "--limit.wav", "a \"b\" 'c'.wav", "take:1.wav"};
+  if (shell("command -v ffmpeg").status == 0) names.insert(names.begin() + 2, "-i $(touch y) pipe:'1.m4a");
+  for (const std::string& name : names) add_input(name);
+  const RunResult result = shell(R"(for name in *; do enhance -- "$name" "$out/$name" || exit; done)");
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_EQ(inputs.files(), names);
+  EXPECT_EQ(outputs.files(), names);
+}
+
 TEST_F(EnhanceCommand, AFolderKeepsItsNamesGoesOnAfterABadFileAndContinuesOnARerun) {
   add_input("a.wav");
   add_input("deep/er/b.flac");
@@ -95,6 +256,25 @@ TEST_F(EnhanceCommand, AFolderKeepsItsNamesGoesOnAfterABadFileAndContinuesOnARer
   EXPECT_EQ(enhance("", "").status, 0);
   EXPECT_THAT(outputs.files(), ElementsAre("a.wav", "bad.wav", "deep/er/b.flac"));
   EXPECT_EQ(read_file(outputs / "a.wav"), "an earlier output");
+}
+
+TEST_F(EnhanceCommand, ABatchGivesWhatSingleFilesGiveDespiteABadOne) {
+  write_file(model, encode_model(random_band_model()));
+  for (int i = 0; i < 14; ++i) add_input(fmt::format("{}.wav", i), i * i * 300, i % 3 == 0 ? 22050 : 16000);
+  write_file(inputs / "5-bad.wav", "not audio");
+  EXPECT_EQ(enhance("", "single", {"--batch", "1"}).status, 1);
+  EXPECT_EQ(enhance("", "batched", {"--batch", "3", "--threads", "2"}).status, 1);
+  for (int i = 0; i < 14; ++i) {
+    EXPECT_EQ(output(fmt::format("batched/{}.wav", i)), output(fmt::format("single/{}.wav", i))) << i;
+  }
+}
+
+TEST_F(EnhanceCommand, BenchTimesAModelOrAConfiguration) {
+  const auto bench = [](const std::string& option) { return run_quell({"bench", "enhance", "--seconds=0.5", option}); };
+  EXPECT_THAT(bench("--model=" + model.string()).out, HasSubstr(R"("rate":8000,"delay_ms":96.0,"times_real_time":)"));
+  EXPECT_THAT(bench("--network=band").out, HasSubstr(R"("rate":48000,"delay_ms":32.0,"times_real_time":)"));
+  write_file(models / "a.ini", "network = dense\nhidden = 8\ntarget = spectrum\nequalise = alpha\n");
+  EXPECT_THAT(bench("--config=" + (models / "a.ini").string()).out, HasSubstr("slowest_hop_us"));
 }
 
 TEST_F(EnhanceCommand, AnExistingOutputNeedsOverwrite) {

@@ -45,14 +45,7 @@ std::vector<float> enhance_offline(const Model& model, std::span<const float> sa
   }
   if (dense.target == DenseTarget::spectrum) values = ((2 * values + 19 - reference_of(noisy)) / 2).exp();
 
-  Synthesiser synthesiser(framing);
-  std::vector<float> output(count * framing.hop);
-  for_each_spectrum(samples, framing, [&](int64_t frame, std::span<const Complex> spectrum) {
-    std::vector<Complex> enhanced(bins);
-    for (int bin = 0; bin < bins; ++bin) enhanced[bin] = spectrum[bin] * static_cast<float>(values(frame, bin));
-    synthesiser.synthesise(enhanced, std::span(output).subspan(frame * framing.hop, framing.hop));
-  });
-  return {output.begin() + framing.overlap(), output.begin() + framing.overlap() + std::ssize(samples)};
+  return filtered(samples, framing, [&](int64_t frame, int bin) { return static_cast<float>(values(frame, bin)); });
 }
 
 class Streaming : public DeviceTest {
@@ -104,6 +97,38 @@ TEST_P(Streaming, TheReportedDelayIsTheLongestWait) {
     enhance(model, white_noise(3000, 0.1, 1), 1);
     EXPECT_EQ(longest_wait, model.config.delay());
   }
+}
+
+TEST_P(Streaming, NeitherAResetNorThreadsChangeTheResult) {
+  const std::vector<float> samples = sum_of(synthetic_speech(60000, 8000, 1), white_noise(60000, 0.05, 1));
+  for (const Model& model : {random_dense_model(), random_band_model()}) {
+    const auto denoiser = make_denoiser(backend(), model);
+    Enhancer enhancer(*denoiser, backend(), 8000, 2, 3);
+    EXPECT_EQ(enhancer.delay(), model.config.network == NetworkKind::band ? 256 : model.config.delay());
+    std::vector<float> output;
+    enhancer.process(white_noise(7778, 0.3, 2), output);
+    for (int stream = 0; stream < 2; ++stream) {
+      enhancer.reset();
+      output.clear();
+      enhancer.process(samples, output);
+      enhancer.finish(output);
+      EXPECT_LT(max_difference(output, enhance(model, samples, 882, 2)), 1e-5);
+    }
+  }
+}
+
+TEST_P(Streaming, TheLimitMayChangeInMidStream) {
+  const std::vector<float> samples = white_noise(8000, 0.1, 1);
+  const auto denoiser = make_denoiser(backend(), random_band_model());
+  Enhancer enhancer(*denoiser, backend(), 8000, 1);
+  std::vector<float> output;
+  enhancer.process(std::span(samples).first(4000), output);
+  enhancer.set_limit(0);
+  enhancer.process(std::span(samples).last(4000), output);
+  enhancer.finish(output);
+  const std::vector<float> unlimited = enhance(random_band_model(), samples, 100);
+  EXPECT_LT(max_difference(std::span(output).first(3700), std::span(unlimited).first(3700)), 1e-5);
+  EXPECT_LT(max_difference(std::span(output).last(4000), std::span(samples).last(4000)), 1e-5);
 }
 
 TEST_P(Streaming, ChannelsKeepTheirLevelDifference) {

@@ -14,13 +14,7 @@ namespace quell {
 namespace {
 
 std::vector<float> round_trip(std::span<const float> samples, const Framing& framing) {
-  Synthesiser synthesiser(framing);
-  std::vector<float> output(framing.frame_count(std::ssize(samples)) * framing.hop);
-  for_each_spectrum(samples, framing, [&](int64_t frame, std::span<const Complex> spectrum) {
-    synthesiser.synthesise(spectrum, std::span(output).subspan(frame * framing.hop, framing.hop));
-  });
-  const auto start = output.begin() + framing.overlap();
-  return {start, start + std::ssize(samples)};
+  return filtered(samples, framing, [](int64_t /*frame*/, int /*bin*/) { return 1.0F; });
 }
 
 TEST(Stft, RoundTripsAnyLengthWithAnyFraming) {

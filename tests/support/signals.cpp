@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "base/random.h"
+#include "features/stft.h"
 
 namespace quell {
 
@@ -46,6 +47,21 @@ std::vector<float> sum_of(std::span<const float> first, std::span<const float> s
   std::vector<float> sum(first.size());
   std::ranges::transform(first, second, sum.begin(), std::plus());
   return sum;
+}
+
+std::vector<float> filtered(std::span<const float> samples, const Framing& framing,
+                            FunctionRef<float(int64_t frame, int bin)> gain) {
+  FrameTransform transform(framing);
+  std::vector<Complex> changed(framing.bins());
+  std::vector<float> share(framing.frame);
+  std::vector<float> sum(framing.frame_count(std::ssize(samples)) * framing.hop + framing.overlap());
+  for_each_spectrum(samples, framing, [&](int64_t frame, std::span<const Complex> spectrum) {
+    for (int bin = 0; bin < framing.bins(); ++bin) changed[bin] = spectrum[bin] * gain(frame, bin);
+    transform.synthesise(changed, share);
+    for (int i = 0; i < framing.frame; ++i) sum[frame * framing.hop + i] += share[i];
+  });
+  const auto start = sum.begin() + framing.overlap();
+  return {start, start + std::ssize(samples)};
 }
 
 Matrix random_matrix(int64_t rows, int cols, uint64_t seed, double deviation) {

@@ -4,7 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "base/matrix.h"
+#include "features/framing.h"
 
 namespace quell {
 
@@ -14,6 +16,10 @@ std::vector<float> white_noise(int64_t samples, double deviation, uint64_t seed)
 std::vector<float> synthetic_speech(int64_t samples, int rate, uint64_t seed);
 
 std::vector<float> sum_of(std::span<const float> first, std::span<const float> second);
+
+/// A whole recording with a gain on each bin of each frame.
+std::vector<float> filtered(std::span<const float> samples, const Framing& framing,
+                            FunctionRef<float(int64_t frame, int bin)> gain);
 
 /// Normally distributed values.
 Matrix random_matrix(int64_t rows, int cols, uint64_t seed, double deviation = 1);

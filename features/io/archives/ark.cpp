@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "features/io/archives/growing_matrix.h"
 #include "features/io/archives/kaldi_matrix.h"
-#include "features/io/output_file.h"
 
 namespace quell {
 namespace {
@@ -50,8 +50,12 @@ class ArkWriter : public FeatureWriter {
     if (!keys_.insert(key).second) throw FileError(ark_.path(), "two utterances have the key {}", key);
     ark_.append(key + ' ');
     scp_.append(fmt::format("{} {}:{}\n", key, location_, ark_.size()));
-    ark_.append(encode_kaldi_matrix(utterance.frames));
+    const int cols = utterance.frames.cols();
+    last_.emplace(ark_, [cols](int64_t rows) { return kaldi_matrix_header(rows, cols); }, std::endian::little);
+    extend(utterance.frames);
   }
+
+  void extend(const Matrix& frames) override { last_.value().append(frames); }
 
   void commit() override {
     ark_.commit();
@@ -62,6 +66,7 @@ class ArkWriter : public FeatureWriter {
   OutputFile ark_, scp_;
   std::string location_;  // Absolute, so that the index works from any folder.
   std::unordered_set<std::string> keys_;
+  std::optional<GrowingMatrix> last_;
 };
 
 }  // namespace

@@ -50,21 +50,20 @@ Matrix read_compressed(ByteReader& input, const Header& header, int cols) {
 }
 
 std::unique_ptr<FeatureWriter> create(const std::filesystem::path& path, const Framing& framing, std::endian order) {
-  return create_single_matrix(path, [=](const Utterance& utterance) {
+  const auto header = [=](const MatrixHeading& matrix) {
     constexpr int kMaxColumns = std::numeric_limits<int16_t>::max() / sizeof(float);
-    const Matrix& frames = utterance.frames;
-    if (frames.cols() > kMaxColumns)
-      throw FileError(path, "an HTK file holds at most {} columns, not {}", kMaxColumns, frames.cols());
+    if (matrix.cols > kMaxColumns)
+      throw FileError(path, "an HTK file holds at most {} columns, not {}", kMaxColumns, matrix.cols);
     const double seconds =
-        utterance.hop_seconds > 0 ? utterance.hop_seconds : static_cast<double>(framing.hop) / framing.rate;
+        matrix.hop_seconds > 0 ? matrix.hop_seconds : static_cast<double>(framing.hop) / framing.rate;
     std::string bytes;
-    append_number<uint32_t>(bytes, frames.rows(), order);
+    append_number<uint32_t>(bytes, matrix.rows, order);
     append_number<uint32_t>(bytes, std::llround(seconds * kTicksPerSecond), order);
-    append_number<uint16_t>(bytes, frames.cols() * sizeof(float), order);
+    append_number<uint16_t>(bytes, matrix.cols * sizeof(float), order);
     append_number<uint16_t>(bytes, kUserKind, order);
-    append_numbers(bytes, frames.values(), order);
     return bytes;
-  });
+  };
+  return create_single_matrix(path, header, order);
 }
 
 }  // namespace

@@ -124,14 +124,13 @@ Matrix read_kaldi_matrix(ByteReader& input) {
   return frames;
 }
 
-std::string encode_kaldi_matrix(const Matrix& frames) {
+std::string kaldi_matrix_header(int64_t rows, int cols) {
   std::string bytes = std::string(kBinaryMark) + "FM ";
   // Kaldi takes an empty matrix only as 0 x 0.
-  for (const int64_t count : {frames.rows(), frames.rows() == 0 ? 0 : int64_t{frames.cols()}}) {
+  for (const int64_t count : {rows, rows == 0 ? 0 : int64_t{cols}}) {
     bytes += static_cast<char>(sizeof(int32_t));
     append_number<int32_t>(bytes, count, kOrder);
   }
-  append_numbers(bytes, frames.values(), kOrder);
   return bytes;
 }
 

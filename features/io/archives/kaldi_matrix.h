@@ -9,7 +9,7 @@ namespace quell {
 /// Reads one of Kaldi's matrices: binary, compressed or text. A vector becomes one column.
 Matrix read_kaldi_matrix(ByteReader& input);
 
-/// A matrix in Kaldi's binary form.
-std::string encode_kaldi_matrix(const Matrix& frames);
+/// What comes before the little-endian floats of a matrix in Kaldi's binary form.
+std::string kaldi_matrix_header(int64_t rows, int cols);
 
 }  // namespace quell

@@ -54,21 +54,18 @@ Matrix from_column_order(const Matrix& stored) {
   return frames;
 }
 
-std::string encode(const Utterance& utterance) {
-  const Matrix& frames = utterance.frames;
+std::string encode_header(const MatrixHeading& matrix) {
   constexpr size_t kPrefixBytes = kMagic.size() + 4;
-  constexpr size_t kAlignment = 64;
+  constexpr size_t kAlignment = 64;  // So any shape takes 128 bytes.
   std::string header =
-      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", frames.rows(), frames.cols());
+      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", matrix.rows, matrix.cols);
   header.resize(round_up(kPrefixBytes + header.size() + 1, kAlignment) - kPrefixBytes, ' ');
   header.back() = '\n';
 
   std::string bytes(kMagic);
   bytes += {1, 0};  // Version 1.0.
   append_number<uint16_t>(bytes, header.size(), std::endian::little);
-  bytes += header;
-  append_numbers(bytes, frames.values(), std::endian::little);
-  return bytes;
+  return bytes + header;
 }
 
 }  // namespace
@@ -89,7 +86,7 @@ std::unique_ptr<FeatureReader> open_npy(ByteReader input) {
 }
 
 std::unique_ptr<FeatureWriter> create_npy(const std::filesystem::path& path, const Framing& /*framing*/) {
-  return create_single_matrix(path, encode);
+  return create_single_matrix(path, encode_header, std::endian::little);
 }
 
 }  // namespace quell

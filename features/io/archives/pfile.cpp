@@ -148,19 +148,11 @@ class PfileWriter : public FeatureWriter {
                       "{} has {} features and {} labels a frame, but the sentences before it have {} and {}",
                       utterance.key, frames.cols(), utterance.label_columns, features_, labels_);
     }
-    if (starts_.back() + frames.rows() > kMaxCount)
-      throw FileError(file_.path(), "a pfile holds at most {} frames; write an .ark instead", kMaxCount);
-
-    std::string bytes;
-    for (int32_t frame = 0; frame < frames.rows(); ++frame) {
-      append_number<int32_t>(bytes, sentences(), kOrder);
-      append_number<int32_t>(bytes, frame, kOrder);
-      append_numbers(bytes, frames.row(frame), kOrder);
-      append_numbers(bytes, std::span(utterance.labels).subspan(int64_t{frame} * labels_, labels_), kOrder);
-    }
-    file_.append(bytes);
-    starts_.push_back(static_cast<int32_t>(starts_.back() + frames.rows()));
+    starts_.push_back(starts_.back());
+    append_frames(frames, utterance.labels);
   }
+
+  void extend(const Matrix& frames) override { append_frames(frames, {}); }
 
   void commit() override {
     std::string table;
@@ -172,6 +164,20 @@ class PfileWriter : public FeatureWriter {
 
  private:
   int32_t sentences() const { return static_cast<int32_t>(starts_.size()) - 1; }
+
+  void append_frames(const Matrix& frames, std::span<const int32_t> labels) {
+    if (starts_.back() + frames.rows() > kMaxCount)
+      throw FileError(file_.path(), "a pfile holds at most {} frames; write an .ark instead", kMaxCount);
+    const int32_t sentence = sentences() - 1;
+    std::string bytes;
+    for (int64_t row = 0; row < frames.rows(); ++row, ++starts_.back()) {
+      append_number<int32_t>(bytes, sentence, kOrder);
+      append_number<int32_t>(bytes, starts_.back() - starts_[sentence], kOrder);
+      append_numbers(bytes, frames.row(row), kOrder);
+      append_numbers(bytes, labels.subspan(row * labels_, labels_), kOrder);
+    }
+    file_.append(bytes);
+  }
 
   std::string header() const {
     const int64_t rows = starts_.back();

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "features/io/output_file.h"
+#include "features/io/archives/growing_matrix.h"
 
 namespace quell {
 namespace {
@@ -19,23 +19,30 @@ class SingleMatrixReader : public FeatureReader {
 
 class SingleMatrixWriter : public FeatureWriter {
  public:
-  SingleMatrixWriter(const std::filesystem::path& path, std::function<std::string(const Utterance&)> encode)
-      : file_(path), encode_(std::move(encode)) {}
+  SingleMatrixWriter(const std::filesystem::path& path, HeaderEncoder header, std::endian order)
+      : file_(path), header_(std::move(header)), order_(order) {}
 
   void write(const Utterance& utterance) override {
-    if (file_.size() > 0)
+    if (matrix_)
       throw FileError(file_.path(), "this format holds one recording, but there are more; write a .pfile or an .ark");
-    file_.append(encode_(utterance));
+    const auto header = [this, cols = utterance.frames.cols(), hop = utterance.hop_seconds](int64_t rows) {
+      return header_({rows, cols, hop});
+    };
+    matrix_.emplace(file_, header, order_).append(utterance.frames);
   }
 
+  void extend(const Matrix& frames) override { matrix_.value().append(frames); }
+
   void commit() override {
-    if (file_.size() == 0) throw FileError(file_.path(), "there is no recording to write");
+    if (!matrix_) throw FileError(file_.path(), "there is no recording to write");
     file_.commit();
   }
 
  private:
   OutputFile file_;
-  std::function<std::string(const Utterance&)> encode_;
+  HeaderEncoder header_;
+  std::endian order_;
+  std::optional<GrowingMatrix> matrix_;
 };
 
 }  // namespace
@@ -47,9 +54,9 @@ std::unique_ptr<FeatureReader> serve_single_matrix(ByteReader& input, Matrix fra
       Utterance{.key = "0", .frames = std::move(frames), .hop_seconds = hop_seconds});
 }
 
-std::unique_ptr<FeatureWriter> create_single_matrix(const std::filesystem::path& path,
-                                                    std::function<std::string(const Utterance&)> encode) {
-  return std::make_unique<SingleMatrixWriter>(path, std::move(encode));
+std::unique_ptr<FeatureWriter> create_single_matrix(const std::filesystem::path& path, HeaderEncoder header,
+                                                    std::endian order) {
+  return std::make_unique<SingleMatrixWriter>(path, std::move(header), order);
 }
 
 }  // namespace quell

@@ -14,6 +14,8 @@ class AudioDecoder {
   virtual const AudioFormat& format() const = 0;
   /// Fills the start of `samples` with whole frames and returns the count of samples. Not called again after a 0.
   virtual size_t read(std::span<float> samples) = 0;
+  /// As in AudioReader.
+  virtual double expected_seconds() const = 0;
   /// After the end: whether the file goes on with audio that this decoder cannot reach.
   virtual bool left_audio_unread() const { return false; }
 };

@@ -69,7 +69,9 @@ std::string complaint_of(const Process& ffmpeg) {
 MediaInfo probe_media(const std::filesystem::path& path) {
   const Json found = probe(path, {"-show_format", "-show_streams"});
   const Json file = found.value("format", Json::object());
-  MediaInfo media{.format = {.source = path}, .start_seconds = number_in<double>(file, "start_time")};
+  MediaInfo media{.format = {.source = path},
+                  .start_seconds = number_in<double>(file, "start_time"),
+                  .seconds = number_in<double>(file, "duration")};
   AudioFormat& format = media.format;
   add_tags(file, format);
   for (const Json& stream : found.value("streams", Json::array())) {

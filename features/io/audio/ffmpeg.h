@@ -34,6 +34,7 @@ struct MediaInfo {
   AudioFormat format;  ///< Of the first sound track.
   int sound_tracks = 0;
   double start_seconds = 0;  ///< The time of the earliest track's start.
+  double seconds = 0;
 };
 
 /// Throws a FileError if the file has no sound that ffmpeg knows.

@@ -20,8 +20,11 @@ FfmpegCall decoding_call(const AudioFormat& format, const FfmpegJob& job) {
 
 class FfmpegDecoder : public AudioDecoder {
  public:
-  FfmpegDecoder(AudioFormat format, const FfmpegJob& job, Reporter& reporter)
-      : format_(std::move(format)), reporter_(reporter), ffmpeg_(decoding_call(format_, job).arguments()) {
+  FfmpegDecoder(MediaInfo media, const FfmpegJob& job, Reporter& reporter)
+      : format_(std::move(media.format)),
+        seconds_(media.seconds),
+        reporter_(reporter),
+        ffmpeg_(decoding_call(format_, job).arguments()) {
     AudioInput output(format_.source, ffmpeg_.output());
     if (!is_at_wav_header(output)) {
       ffmpeg_.finish();
@@ -35,6 +38,7 @@ class FfmpegDecoder : public AudioDecoder {
   }
 
   const AudioFormat& format() const override { return format_; }
+  double expected_seconds() const override { return seconds_; }
 
   size_t read(std::span<float> samples) override {
     size_t filled = 0;
@@ -62,6 +66,7 @@ class FfmpegDecoder : public AudioDecoder {
   }
 
   AudioFormat format_;
+  double seconds_;
   Reporter& reporter_;
   Process ffmpeg_;
   std::optional<WavDecoder> wav_;
@@ -76,7 +81,7 @@ std::unique_ptr<AudioDecoder> open_with_ffmpeg(const std::filesystem::path& path
     MediaInfo media = probe_media(path);
     if (media.sound_tracks > 1)
       reporter.warn(fmt::format("{}: has {} sound tracks; only the first is used", path.string(), media.sound_tracks));
-    return std::make_unique<FfmpegDecoder>(std::move(media.format), job, reporter);
+    return std::make_unique<FfmpegDecoder>(std::move(media), job, reporter);
   } catch (const MissingProgram& missing) {
     const auto converted =
         std::filesystem::path(path).replace_extension(extension_of(path) == ".wav" ? ".converted.wav" : ".wav");

@@ -79,6 +79,7 @@ class SndfileDecoder : public AudioDecoder {
 
   const std::string& refusal() const { return file_->refusal(); }
   const AudioFormat& format() const override { return format_; }
+  double expected_seconds() const override { return static_cast<double>(info_.frames) / info_.samplerate; }
   bool left_audio_unread() const override { return ending_ == Ending::audio_unread; }
 
   size_t read(std::span<float> samples) override {

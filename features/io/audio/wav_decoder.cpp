@@ -48,6 +48,10 @@ WavDecoder::WavDecoder(AudioInput input, WavHeader header, Reporter& reporter)
   }
 }
 
+double WavDecoder::expected_seconds() const {
+  return static_cast<double>(input_.size()) / format_.rate / format_.channels / bytes_of(format_.sample_type);
+}
+
 size_t WavDecoder::read(std::span<float> samples) {
   const int frame_bytes = format_.channels * bytes_of(format_.sample_type);
   while (data_end_ && *data_end_ - input_.position() < frame_bytes) {

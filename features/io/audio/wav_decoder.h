@@ -14,6 +14,7 @@ class WavDecoder : public AudioDecoder {
   WavDecoder(AudioInput input, WavHeader header, Reporter& reporter);
 
   const AudioFormat& format() const override { return format_; }
+  double expected_seconds() const override;
   size_t read(std::span<float> samples) override;
 
  private:

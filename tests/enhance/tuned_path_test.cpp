@@ -1,0 +1,176 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <numbers>
+#include <thread>
+
+#include "base/flush_denormals.h"
+#include "enhance/enhancer.h"
+#include "nnet/band/band_network.h"
+#include "nnet/cpu/cpu_backend.h"
+#include "nnet/cpu/instruction_set.h"
+#include "tests/support/allocations.h"
+#include "tests/support/band_batch.h"
+#include "tests/support/device_test.h"
+#include "tests/support/random_model.h"
+#include "tests/support/signals.h"
+
+namespace quell {
+namespace {
+
+std::vector<float> noisy_speech(int samples, int rate, uint64_t seed) {
+  return sum_of(synthetic_speech(samples, rate, seed), white_noise(samples, 0.03, seed));
+}
+
+/// Nothing is fused without packed weights.
+struct PrimitiveBackend final : CpuBackend {
+  using CpuBackend::CpuBackend;
+  DeviceMemory pack(TensorView /*weights*/) override { return {}; }
+};
+
+/// The network's outputs for two streams, in calls of several lengths that together wrap every ring.
+std::vector<float> run_network(Backend& backend, const Model& model) {
+  constexpr int kClips = 2;
+  constexpr int kMostFrames = 67;
+  const BandNetwork network(backend, model.config.band, model.weights);
+  BandHistory history(backend, model.config.band, kClips);
+  const BandActivations activations(backend, model.config.band, {kClips, kMostFrames}, Precision::fp32,
+                                    BandActivations::Use::inference);
+  std::vector<float> outputs;
+  for (const int frames : {3, 1, kMostFrames, 9}) {
+    Matrix spectra = band_spectra(noisy_speech(256 * kClips * frames, kBandRate, frames));
+    spectra.resize_rows(kClips * frames);
+    const Matrix output = download(
+        backend, activations.forward(backend, network.layers(), Tensor(backend, spectra), {kClips, frames}, &history));
+    outputs.insert(outputs.end(), output.values().begin(), output.values().end());
+  }
+  return outputs;
+}
+
+void at_each_vector_width(FunctionRef<void()> check) {
+  for (const char* cap : {"scalar", "sse4", "avx2", "avx512"}) {
+    setenv("QUELL_MAX_SIMD", cap, 1);
+    SCOPED_TRACE(choose_instruction_set());
+    check();
+  }
+  unsetenv("QUELL_MAX_SIMD");
+  choose_instruction_set();
+}
+
+TEST(VectorFft, MatchesTheDefinitionAtEachSizeAndVectorWidth) {
+  for (int size = 250; size <= 8400; size = RealFft::next_fast_size(size + 1)) {
+    const std::vector<float> samples = white_noise(size, 1 / std::sqrt(size), size);
+    std::vector<std::pair<int, std::complex<double>>> expected;
+    for (const int bin : {0, 1, 17, size / 7, size / 4, size / 2 - 1, size / 2}) {
+      auto& sum = expected.emplace_back(bin, 0).second;
+      for (int i = 0; i < size; ++i)
+        sum += double{samples[i]} * std::polar(1.0, -2 * std::numbers::pi * bin * i / size);
+    }
+    RealFft fft(size);
+    at_each_vector_width([&] {
+      std::vector<Complex> spectrum(size / 2 + 1);
+      fft.forward(samples, spectrum);
+      for (const auto& [bin, value] : expected) EXPECT_LT(std::abs(spectrum[bin] - Complex(value)), 2e-6) << size;
+      spectrum.front().imag(1);
+      spectrum.back().imag(1);
+      for (Complex& bin : spectrum) bin /= static_cast<float>(size);
+      std::vector<float> again(size);
+      fft.inverse(spectrum, again);
+      EXPECT_LT(max_difference(again, samples), 2e-7) << size;
+    });
+  }
+}
+
+TEST(FusedHalves, MatchThePrimitivesAtEachVectorWidthOnAnyThreads) {
+  for (const BandConfig& config :
+       {BandConfig{}, {.width = 48, .depth = 2}, {.width = 80, .depth = 1}, {.width = 24, .depth = 1}}) {
+    const Model model = random_band_model(config);
+    PrimitiveBackend primitives(1);
+    const std::vector<float> expected = run_network(primitives, model);
+    SCOPED_TRACE(config.width);
+    at_each_vector_width([&] {
+      CpuBackend one(1);
+      CpuBackend many(17);
+      const std::vector<float> fused = run_network(one, model);
+      EXPECT_LT(max_difference(fused, expected), 2e-5);
+      EXPECT_EQ(max_difference(run_network(many, model), fused), 0);
+    });
+  }
+}
+
+TEST(LiveStream, AllocatesNothingFromItsFirstHopOn) {
+  const std::vector<float> samples = noisy_speech(200000, 48000, 1);
+  for (const Model& model : {random_band_model({}), random_band_model()}) {
+    CpuBackend backend(1);
+    const auto denoiser = make_denoiser(backend, model);
+    std::optional<Enhancer> enhancer;
+    ASSERT_GT(count_allocations([&] { enhancer.emplace(*denoiser, backend, denoiser->framing(48000).rate, 2); }), 0);
+    std::vector<float> output(samples.size());
+    const auto stream = [&] {
+      for (const size_t block : {2, 882, 100000}) {
+        output.clear();
+        for (size_t start = 0; start + block <= samples.size(); start += block) {
+          enhancer->process(std::span(samples).subspan(start, block), output);
+        }
+        enhancer->set_limit(20);
+        enhancer->finish(output);
+        enhancer->reset();
+      }
+    };
+    EXPECT_EQ(count_allocations(stream), 0) << "width " << model.config.band.width;
+  }
+}
+
+#ifdef __SSE__
+TEST(LiveStream, NeverComputesWithSubnormals) {
+  std::vector<float> fading = noisy_speech(16000, 16000, 1);
+  for (size_t i = 0; i < fading.size(); ++i) fading[i] *= static_cast<float>(std::exp(-0.007 * static_cast<double>(i)));
+  const auto is_subnormal = [](float sample) { return std::fpclassify(sample) == FP_SUBNORMAL; };
+  ASSERT_TRUE(std::ranges::any_of(fading, is_subnormal));
+  CpuBackend backend(1);
+  const auto denoiser = make_denoiser(backend, random_band_model());
+  std::vector<float> output;
+  const unsigned modes = _mm_getcsr() & ~_MM_EXCEPT_MASK;
+  Enhancer(*denoiser, backend, 16000, 1).process(fading, output);
+  EXPECT_FALSE(std::ranges::any_of(output, is_subnormal));
+  EXPECT_EQ(_mm_getcsr() & ~_MM_EXCEPT_MASK, modes) << "the caller's arithmetic must be as it was";
+}
+#endif
+
+using Batches = DeviceTest;
+QUELL_TEST_IN_FP32(Batches);
+
+TEST_P(Batches, GiveEachStreamWhatItGetsAloneOnTheCpu) {
+  const Model model = random_band_model({.width = 64, .depth = 6});
+  const auto enhance = [](Enhancer& enhancer, std::span<const float> samples) {
+    std::vector<float> output;
+    enhancer.reset();
+    enhancer.process(samples, output);
+    enhancer.finish(output);
+    return output;
+  };
+  CpuBackend cpu(1);
+  const auto alone = make_denoiser(cpu, model);
+  const auto denoiser = make_denoiser(backend(), model);
+  std::vector<std::jthread> threads;
+  for (int index = 0; auto& member : denoiser->batch(backend(), 4)) {
+    // The first has nothing to do, and the others differ in everything.
+    threads.emplace_back([&, index, own = std::move(member)]() mutable {
+      CpuBackend own_cpu(1);
+      for (int stream = 0; stream < index; ++stream) {
+        const int rate = std::array{48000, 8000, 16000}[stream];
+        const std::vector<float> samples = noisy_speech(6 * (1000 + 2345 * index), rate, index + stream);
+        Enhancer batched(*own, backend(), rate, index);
+        Enhancer single(*alone, own_cpu, rate, index);
+        EXPECT_LT(max_difference(enhance(batched, samples), enhance(single, samples)), 2e-5);
+      }
+      own.reset();
+    });
+    ++index;
+  }
+  EXPECT_EQ(threads.size(), 4);
+}
+
+}  // namespace
+}  // namespace quell
