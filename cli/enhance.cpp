@@ -48,7 +48,7 @@ class EnhanceCommand : public Command {
     settings.add("overwrite", paths_.overwrite, "replace outputs that exist, even the input");
     device_.declare(settings);
     settings.add("batch", batch_, {1, 64},
-                 "short recordings that each thread sends to a GPU together; 8, unless given");
+                 "short recordings that each thread sends to a GPU together; 16, unless given");
     raw_.declare(settings);
   }
 

@@ -26,7 +26,7 @@ uintmax_t mean_bytes(std::span<const EnhanceJob> jobs) {
 /// A short recording alone gives a GPU too little to do for each launch. Other formats than these decode too slowly
 /// for that to matter, and may each take a process.
 int usual_batch(std::span<const EnhanceJob> jobs) {
-  constexpr int kBatch = 8;
+  constexpr int kBatch = 16;
   const auto is_plain = [](const EnhanceJob& job) {
     return extension_of(job.in) == ".wav" || extension_of(job.in) == ".flac";
   };

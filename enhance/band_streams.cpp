@@ -56,6 +56,7 @@ void BandStreams::run(int frames) {
   const TensorView spectra = spectra_.view().first_rows(shape.all_frames());
   backend_.copy_in(host_spectra_.values().data(), spectra.data, spectra.rows * host_spectra_.row(0).size_bytes());
   const TensorView output = activations_.forward(backend_, network_.layers(), spectra, shape, &history_);
+  backend_.wait();  // Rather than inside a copy to unpinned memory, which may hold up a GPU's other threads.
   backend_.copy_out(output.data, host_output_.values().data(), output.rows * host_output_.row(0).size_bytes());
 }
 

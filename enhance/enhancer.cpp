@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "base/flush_denormals.h"
 #include "features/band_formulas.h"
 
@@ -38,6 +39,7 @@ Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int cha
       shares_(block_frames_ * channels, framing_.frame),
       sums_(channels, framing_.frame),
       position_out_(-framing_.overlap()) {
+  if (rate != framing_.rate) throw Error("this model takes audio at {} Hz, not {}", framing_.rate, rate);
   while (std::ssize(transforms_) < std::min(threads, block_frames_)) transforms_.emplace_back(framing_);
   const size_t most_waiting = block_frames_ + delay_ / framing_.hop;
   gains_.reserve(most_waiting * framing_.bins());

@@ -23,7 +23,7 @@ class Enhancer {
   /// Is shown the enhanced log power spectrum of each frame.
   using SpectrumListener = std::function<void(std::span<const float>)>;
 
-  /// `threads` share the transforms of large blocks.
+  /// `threads` share the transforms of large blocks. Throws an Error if the denoiser does not take the rate.
   Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads = 1);
 
   /// The longest that a sample waits before it comes out, in samples of one channel.

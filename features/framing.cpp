@@ -11,7 +11,11 @@ namespace quell {
 
 Framing Framing::standard(int rate, WindowShape window) {
   constexpr double kFrameSeconds = 0.032;
-  const int frame = RealFft::next_fast_size(static_cast<int>(std::lround(rate * kFrameSeconds)));
+  constexpr double kLongestSeconds = 0.033;
+  auto least = static_cast<int>(std::lround(rate * kFrameSeconds));
+  // At a few unusual rates the next fast size is too long a delay, and the one before it serves.
+  while (RealFft::next_fast_size(least) >= rate * kLongestSeconds) --least;
+  const int frame = RealFft::next_fast_size(least);
   return {rate, frame, frame / 2, window};
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <semaphore.h>
+#include <sys/wait.h>
 
 #include <atomic>
 #include <cerrno>
@@ -20,6 +21,7 @@ struct Registry {
   std::shared_mutex creating;  // Shared by all who are making a file that is not listed yet.
   std::mutex listing;
   std::set<std::string> paths;
+  std::set<pid_t> children;
   sem_t signalled{};
   std::atomic<int> signal_number = 0;
 };
@@ -40,6 +42,10 @@ void clean_up_after_signal(Registry& files) {
   TEMP_FAILURE_RETRY(sem_wait(&files.signalled));
   const std::lock_guard no_more(files.creating);
   const std::lock_guard lock(files.listing);
+  for (const pid_t child : files.children) {
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+  }
   for (const std::string& path : files.paths) unlink(path.c_str());
   std::signal(files.signal_number, SIG_DFL);
   std::raise(files.signal_number);
@@ -73,6 +79,16 @@ Descriptor create_unfinished_file(const std::filesystem::path& path) {
 void forget_unfinished_file(const std::filesystem::path& path) {
   const std::lock_guard lock(registry().listing);
   registry().paths.erase(path);
+}
+
+void note_running_child(pid_t child) {
+  const std::lock_guard lock(registry().listing);
+  registry().children.insert(child);
+}
+
+void forget_running_child(pid_t child) {
+  const std::lock_guard lock(registry().listing);
+  registry().children.erase(child);
 }
 
 }  // namespace quell

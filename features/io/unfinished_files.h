@@ -17,4 +17,8 @@ Descriptor create_unfinished_file(const std::filesystem::path& path);
 /// To be called once the file is renamed or removed.
 void forget_unfinished_file(const std::filesystem::path& path);
 
+/// A child process is killed before the files are removed, or it might write one of them anew.
+void note_running_child(pid_t child);
+void forget_running_child(pid_t child);
+
 }  // namespace quell

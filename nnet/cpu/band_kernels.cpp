@@ -100,6 +100,7 @@ HWY_INLINE void multiply_tile(Rows left, Panels right, int row, int col, const E
   }
   const float* weights = right.data + col / kPanelWidth * right.panel_step + col % kPanelWidth;
   const ptrdiff_t vector_step = kLanes == kPanelWidth ? right.panel_step : kLanes;
+  HWY_UNROLL(4)
   for (int k = 0; k < right.depth; ++k, weights += right.row_step) {
     Vector factors[Vectors];
     for (int j = 0; j < Vectors; ++j) factors[j] = hn::LoadU(tag, weights + j * vector_step);

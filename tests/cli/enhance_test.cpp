@@ -1,6 +1,7 @@
 #include <poll.h>
 
 #include "base/read_file.h"
+#include "base/text.h"
 #include "enhance/model_file.h"
 #include "features/io/audio/process.h"
 #include "features/io/audio/samples.h"
@@ -213,6 +214,19 @@ TEST_F(EnhanceCommand, ASignalLeavesTheEarlierOutputWhole) {
   }
 }
 
+TEST_F(EnhanceCommand, AnFfmpegThatStartsSlowlyLeavesNoFileAfterASignal) {
+  // It would make its output once its input ends. The second pipe closes when it is gone.
+  write_file(
+      models / "ffmpeg",
+      "#!/bin/bash\nread -r -n 1; echo >&4; while read -r _; do :; done; last=${*: -1}; : > \"${last#file:}\"\n");
+  std::filesystem::permissions(models / "ffmpeg", std::filesystem::perms::owner_all);
+  const RunResult result = shell(R"(mkfifo audio alive
+    PATH=${3%/*} "${call[@]}" audio "$out/a.m4a" --raw s16le --rate 8000 --channels 1 4> alive &
+    exec 4< alive 3> audio; read -r <&4; kill $!; wait $!; status=$?; cat <&4; exit $status)");
+  EXPECT_EQ(result.status, 143) << result;
+  EXPECT_THAT(outputs.files(), ElementsAre());
+}
+
 TEST_F(EnhanceCommand, AFullDiskOrAClosedPipeLeavesTheInputAndTheEarlierOutputWhole) {
   add_input("in.wav", 200000);
   const std::string input = read_file(inputs / "in.wav");
@@ -275,6 +289,23 @@ TEST_F(EnhanceCommand, BenchTimesAModelOrAConfiguration) {
   EXPECT_THAT(bench("--network=band").out, HasSubstr(R"("rate":48000,"delay_ms":32.0,"times_real_time":)"));
   write_file(models / "a.ini", "network = dense\nhidden = 8\ntarget = spectrum\nequalise = alpha\n");
   EXPECT_THAT(bench("--config=" + (models / "a.ini").string()).out, HasSubstr("slowest_hop_us"));
+}
+
+TEST_F(EnhanceCommand, MemoryDoesNotGrowWithTheLength) {
+  write_file(model, encode_model(random_band_model({.width = 16, .depth = 1})));
+  add_input("in.wav", 480000);
+  // The high-water mark is read while the command still waits for the end of its input.
+  const RunResult result = shell(R"sh(mkfifo pipe
+    "${call[@]}" pipe "$out/a.wav" --raw s16le --rate 8000 --channels 1 --residual "$out/r.wav" --spectra "$out/s.npy" --threads 2 &
+    exec 3> pipe
+    for minutes in 1 14; do
+      for _ in $(seq $minutes); do cat in.wav >&3; done
+      awk '/VmHWM/ { print $2 }' /proc/$!/status
+    done
+    exec 3>&-; wait $!)sh");
+  ASSERT_EQ(result.status, 0) << result;
+  const std::vector<std::string_view> peaks = split(result.out, '\n');
+  EXPECT_LT(to_number<double>(peaks.at(1)).value(), 1.1 * to_number<double>(peaks.at(0)).value());
 }
 
 TEST_F(EnhanceCommand, AnExistingOutputNeedsOverwrite) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/error.h"
 #include "features/io/resampler.h"
 #include "features/log_spectra.h"
 #include "nnet/dense_coding.h"
@@ -85,6 +86,7 @@ TEST_P(Streaming, AnyBlockSizeMatchesTheOfflineResult) {
 TEST_P(Streaming, ShortRecordingsKeepTheirLength) {
   const Model model = random_dense_model();
   EXPECT_TRUE(enhance(model, {}, 1).empty());
+  EXPECT_THROW(enhance(model, {}, 1, 1, 16000), Error);
   for (const int length : {1, 127, 128, 255, 700}) {
     const std::vector<float> samples = white_noise(length, 0.1, length);
     EXPECT_LT(max_difference(enhance(model, samples, 100), enhance_offline(model, samples)), 1e-5) << length;

@@ -32,6 +32,10 @@ TEST(Stft, StandardFramesLast32Milliseconds) {
   EXPECT_EQ(Framing::standard(8000).frame, 256);
   EXPECT_EQ(Framing::standard(16000).bins(), 257);
   EXPECT_EQ(Framing::standard(48000).hop, 768);
+  for (int rate = 1000; rate <= 192000; rate += 75) {
+    const double seconds = 1.0 * Framing::standard(rate).frame / rate;
+    ASSERT_TRUE(seconds > 0.027 && seconds < 0.033) << seconds << " at " << rate;
+  }
 }
 
 TEST(LogSpectra, MatchAFloat64TransformOnThe16BitScale) {

@@ -12,6 +12,7 @@
 #include <csignal>
 
 #include "base/read_file.h"
+#include "features/io/unfinished_files.h"
 
 namespace quell {
 
@@ -38,6 +39,7 @@ Process::Process(std::vector<std::string> arguments) {
   if (error == ENOENT) throw MissingProgram("{} is not installed", arguments.front());
   errno = error;
   if (error != 0) fail();
+  note_running_child(id_);
 }
 
 Process::~Process() {
@@ -71,6 +73,7 @@ bool Process::finish() {
   shutdown(channel_.number(), SHUT_RDWR);
   int status = -1;
   if (id_ != 0) TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
+  forget_running_child(id_);
   id_ = 0;
   return status == 0;
 }
