@@ -3,6 +3,8 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "enhance/silence.h"
+
 namespace quell {
 namespace {
 
@@ -109,7 +111,8 @@ class Member final : public Denoiser {
     return denoiser_.delay(rate) + (batch_->streams().shape().frames - 1) * framing(rate).hop;
   }
   std::unique_ptr<GainEstimator> start_stream(Backend& /*backend*/, int rate, int channels) const override {
-    return std::make_unique<ClipEstimator>(*batch_, clip_, framing(rate).bins(), channels);
+    const int bins = framing(rate).bins();
+    return restart_after_silence(std::make_unique<ClipEstimator>(*batch_, clip_, bins, channels), bins, channels);
   }
 
  private:

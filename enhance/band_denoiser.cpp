@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "enhance/band_batch.h"
+#include "enhance/silence.h"
 
 namespace quell {
 namespace {
@@ -41,8 +42,9 @@ class BandDenoiser final : public Denoiser {
   Framing framing(int rate) const override { return Framing::standard(rate, WindowShape::sqrt_hann); }
 
   std::unique_ptr<GainEstimator> start_stream(Backend& backend, int rate, int channels) const override {
-    return std::make_unique<BandEstimator>(BandStreams(backend, config_, network_, {1, backend.frames_at_once()}),
-                                           framing(rate).bins(), channels);
+    const int bins = framing(rate).bins();
+    BandStreams stream(backend, config_, network_, {1, backend.frames_at_once()});
+    return restart_after_silence(std::make_unique<BandEstimator>(std::move(stream), bins, channels), bins, channels);
   }
 
   std::vector<std::unique_ptr<Denoiser>> batch(Backend& backend, int streams) const override {

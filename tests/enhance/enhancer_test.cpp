@@ -171,6 +171,19 @@ TEST_P(Streaming, ABandModelIsBlindToGainAndPolarityAndSurvivesSilence) {
   EXPECT_LT(max_difference(after_silence(1000), after_silence(20)), 1e-5);
 }
 
+TEST_P(Streaming, ABandModelStartsAfreshAfterLongSilenceInBlocksOfAnySize) {
+  const std::vector<float> sound = white_noise(5000, 0.1, 1);
+  const std::vector<float> fresh = enhance(random_band_model(), sound, 999);
+  std::vector<float> samples = white_noise(3000, 0.3, 2);
+  samples.resize(128 * 50);
+  samples.insert(samples.end(), sound.begin(), sound.end());
+  for (const size_t block : {1, 441, 20000}) {
+    const std::vector<float> output = enhance(random_band_model(), samples, block);
+    ASSERT_EQ(output.size(), samples.size());
+    EXPECT_LT(max_difference(std::span(output).last(sound.size()), fresh), 1e-5) << block;
+  }
+}
+
 TEST_P(Streaming, ABandModelGivesTheSameAt48KhzAndKeepsTheBandwidth) {
   const std::vector<float> samples = resample(resample(synthetic_pair(16000, 1).noisy, 16000, 48000), 48000, 16000);
   const std::vector<float> usual = enhance(random_band_model(), samples, 999, 1, 16000);

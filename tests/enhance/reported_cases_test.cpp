@@ -49,6 +49,9 @@ class ReportedCases : public testing::TestWithParam<int> {
     Reporter silent;
     speech = read_mono(list_source(std::filesystem::path(shared) / "corpus/speech-valid").at(GetParam()).path, silent)
                  .samples;
+    // Some of these are not clean: half of their power is rumble under 70 Hz, which the model removes.
+    speech =
+        filtered(speech, Framing::standard(kRate), [](int64_t /*frame*/, int bin) { return bin < 3 ? 0.0F : 1.0F; });
   }
 
   std::vector<float> enhance(std::span<const float> samples, int rate = kRate, int channels = 1) {

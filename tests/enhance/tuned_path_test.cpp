@@ -160,7 +160,8 @@ TEST_P(Batches, GiveEachStreamWhatItGetsAloneOnTheCpu) {
       CpuBackend own_cpu(1);
       for (int stream = 0; stream < index; ++stream) {
         const int rate = std::array{48000, 8000, 16000}[stream];
-        const std::vector<float> samples = noisy_speech(6 * (1000 + 2345 * index), rate, index + stream);
+        std::vector<float> samples = noisy_speech(6 * (1000 + 2345 * index), rate, index + stream);
+        samples.insert(samples.begin() + 12000, stream * 12000, 0);
         Enhancer batched(*own, backend(), rate, index);
         Enhancer single(*alone, own_cpu, rate, index);
         EXPECT_LT(max_difference(enhance(batched, samples), enhance(single, samples)), 2e-5);
