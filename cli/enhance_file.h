@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <limits>
 #include <optional>
 
@@ -29,9 +30,19 @@ class FileEnhancer {
   void run(const EnhanceJob& job, int64_t index, Reporter& reporter);
 
  private:
+  /// A piece of a recording on its way from the reader to the writers.
+  struct Block {
+    std::vector<float> room;
+    std::span<const float> input;  ///< The part of `room` that was read; empty at the end.
+    std::vector<float> output;
+    std::vector<float> answered;  ///< The input that lines up with `output`.
+  };
+  class Detour;
+  using Stage = FunctionRef<void(Block&)>;
+
   void start_stream(int rate, int channels);
-  /// Shows `write` each enhanced block, and the input that lines up with it, which it may change.
-  void stream(AudioReader& reader, Reporter& reporter, FunctionRef<void(std::span<float>, std::span<float>)> write);
+  void enhance(Block& block, std::optional<Detour>& detour);
+  void stream(AudioReader& reader, Stage enhance, Stage write, bool overlaps);
 
   const Denoiser& denoiser_;
   Backend& backend_;
@@ -39,7 +50,7 @@ class FileEnhancer {
   EnhanceOptions options_;
   std::optional<Enhancer> enhancer_;
   int rate_ = 0, channels_ = 0;  ///< The enhancer's.
-  std::vector<float> block_, output_;
+  std::array<Block, 3> blocks_;
   std::vector<float> unanswered_;  ///< The input whose output has not come yet.
 };
 
