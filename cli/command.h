@@ -8,7 +8,7 @@
 
 namespace quell {
 
-enum class ExitStatus { success = 0, failed_job = 1, wrong_call = 2 };
+enum class ExitStatus { success = 0, failed_job = 1, wrong_call = 2, can_go_on = 75 };
 
 /// What the options that every subcommand has, --quiet and --threads, come to.
 struct Context {

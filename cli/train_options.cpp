@@ -5,11 +5,12 @@
 namespace quell {
 
 void TrainOptions::declare(Settings& settings) {
-  settings.add("out", out, "DIR", "the folder for the model and the log");
+  settings.add("out", out, "DIR", "the folder for the model, the log and the checkpoint");
   sources.declare(settings);
   settings.add("init", init, "MODEL", "start from this model's shape and weights; 'built-in' is the built-in one");
   device.declare(settings);
   loop.declare(settings);
+  settings.add("time-limit", time_limit_minutes, {0, 1e9}, "minutes after which to save a checkpoint and stop");
   config.declare(settings);
 }
 

@@ -15,6 +15,7 @@ struct TrainOptions {
   TaskSources sources;
   DeviceChoice device;
   LoopOptions loop;
+  std::optional<double> time_limit_minutes;
   TrainConfig config;
 
   void declare(Settings& settings);

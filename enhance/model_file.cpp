@@ -1,13 +1,11 @@
 #include "enhance/model_file.h"
 
-#include <fmt/format.h>
-#include <xxhash.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/read_file.h"
 #include "base/text.h"
+#include "enhance/checksum.h"
 #include "enhance/json_text.h"
 #include "enhance/safetensors.h"
 
@@ -17,14 +15,7 @@ namespace {
 constexpr const char* kFormatName = "quell-model";
 
 std::string checksum_of(std::string_view configuration, const Weights& weights) {
-  XXH64_hash_t hash = 0;
-  const auto add = [&](std::string_view bytes) { hash = XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash); };
-  add(configuration);
-  for (const auto& [name, array] : weights.arrays()) {
-    add(fmt::format("{}:{}", name, fmt::join(array.shape, ",")));
-    add(array.bytes());
-  }
-  return fmt::format("xxh3:{:016x}", hash);
+  return Checksum().add(configuration).add(weights).text();
 }
 
 ModelConfig parse_config(std::string_view configuration) {

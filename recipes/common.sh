@@ -113,14 +113,20 @@ hold_out() {
   awk 'NR % 10 != 1' "$work/$2.txt" >"$work/$2-train.txt"
 }
 
-# train_model_in FOLDER OPTION...: an earlier run there may have taken hours, so it is moved aside.
+# train_model_in FOLDER OPTION...: resumes or extends the run there. One with other settings or data may have taken
+# hours, so it is moved aside.
 train_model_in() {
-  local earlier=${1%/*}/earlier-${1##*/}
-  if [[ -e $1 ]]; then
-    say "Moving the earlier run to $earlier"
-    mv --backup=numbered -T "$1" "$earlier"
+  local earlier=${1%/*}/earlier-${1##*/} status=0 wrong_call=2
+  "$quell" train --out "$@" || status=$?
+  [[ $status == "$wrong_call" && -e $1 ]] || return "$status"
+  say "Moving the earlier run to $earlier, to start anew"
+  mv --backup=numbered -T "$1" "$earlier"
+  "$quell" train --out "$@" && return || status=$?
+  if [[ ! -e $1 ]]; then
+    say "The new run did not start, so the earlier one is moved back"
+    mv -T "$earlier" "$1"
   fi
-  "$quell" train --out "$@"
+  return "$status"
 }
 
 train_model() { train_model_in "$work/model" "$@"; }

@@ -1,48 +1,109 @@
 #include "trainer/run_folder.h"
 
-#include <nlohmann/json.hpp>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
 #include <utility>
 
 #include "base/error.h"
 #include "base/read_file.h"
 #include "enhance/model_file.h"
 #include "features/io/output_file.h"
+#include "trainer/run_identity.h"
 
 namespace quell {
+namespace {
 
-RunFolder::RunFolder(std::filesystem::path folder, TrainConfig config)
-    : folder_(std::move(folder)), config_(std::move(config)) {
-  if (std::filesystem::exists(folder_) && !std::filesystem::is_directory(folder_)) {
-    throw FileError(folder_, "is not a folder");
+namespace fs = std::filesystem;
+
+constexpr const char* kLogName = "log.jsonl";
+
+/// A run that was killed while it wrote may have left an OutputFile as large as a checkpoint.
+void remove_partial_files(const fs::path& folder) {
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    if (path.filename().string().starts_with(".quell-") && path.extension() == ".part") fs::remove(path);
   }
-  if (std::filesystem::exists(model_path())) throw FileError(folder_, "holds a model already; choose another --out");
 }
 
-void RunFolder::log(const LogEntry& entry) {
-  nlohmann::ordered_json line = {{"step", entry.step},
-                                 {"epoch", entry.epoch},
-                                 {"loss", entry.loss},
-                                 {"learning_rate", entry.learning_rate},
-                                 {"frames_per_s", std::llround(entry.frames_per_second)},
-                                 {"seconds", entry.seconds}};
-  if (entry.validation) {
-    line["valid_loss"] = entry.validation->loss;
-    line["worst_file"] = entry.validation->worst_file;
-    line["worst_file_loss"] = entry.validation->worst_file_loss;
+}  // namespace
+
+RunFolder::RunFolder(fs::path folder, TrainConfig config, Reporter& reporter)
+    : folder_(std::move(folder)), config_(std::move(config)), reporter_(reporter) {
+  if (!fs::exists(folder_)) return;
+  if (!fs::is_directory(folder_)) throw FileError(folder_, "is not a folder");
+  if (fs::exists(model_path()) && !fs::exists(checkpoint_path())) {
+    throw UsageError("{} holds a model but no checkpoint to go on from; choose another --out", folder_.string());
   }
-  // Unlike other outputs it grows in place, a whole line at a time, so that it can be followed.
-  if (!log_.is_open()) {
-    write_file(log_path(), {});
-    log_.open(log_path(), std::ios::app);
-  }
-  log_ << line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n" << std::flush;
-  if (!log_) throw FileError(log_path(), "cannot be written: {}", last_system_error());
+  lock();
 }
+
+// The system lifts the lock when the process ends in any way. It is on a file, since NFS does not share a folder's.
+void RunFolder::lock() {
+  const fs::path path = folder_ / ".lock";
+  lock_ = Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!lock_) throw FileError(folder_, "cannot be written: {}", last_system_error());
+  if (flock(lock_.number(), LOCK_EX | LOCK_NB) == 0) return;
+  if (errno == EWOULDBLOCK) throw FileError(folder_, "is in use by another run");
+  reporter_.warn(fmt::format("{} cannot be locked against other runs: {}", folder_.string(), last_system_error()));
+}
+
+std::optional<Checkpoint> RunFolder::open_run(RunIdentity identity) {
+  identity_ = std::move(identity);
+  if (!lock_) return std::nullopt;
+  remove_partial_files(folder_);
+  if (!fs::exists(checkpoint_path())) return std::nullopt;
+
+  Checkpoint checkpoint = load_checkpoint(checkpoint_path());
+  require_same_run(checkpoint);
+  log_.emplace(folder_ / kLogName, checkpoint.state.steps_done);
+  if (checkpoint.state.steps_done > 0) keep(checkpoint.model_weights());
+  return checkpoint;
+}
+
+void RunFolder::require_same_run(const Checkpoint& checkpoint) const {
+  std::string changes = describe_changes(checkpoint.identity, identity_);
+  const int64_t total = config_.optimiser_for(checkpoint.steps_per_epoch).schedule.total_steps;
+  if (changes.empty() && total < checkpoint.total_steps) {
+    changes = fmt::format("{} would shorten it from {} steps to {}", config_.steps ? "steps" : "epochs",
+                          checkpoint.total_steps, total);
+  }
+  if (!changes.empty()) {
+    throw UsageError("the run in {} cannot go on: {}. Undo that, or choose another --out", folder_.string(), changes);
+  }
+}
+
+void RunFolder::log(const LogEntry& entry) { log_.value().append(entry); }
 
 void RunFolder::keep(Weights weights) {
+  kept_ = std::move(weights);
+  write_model(kept_);
+}
+
+void RunFolder::save(const Schedule& schedule, TrainerState state, const RunRecord& record) {
+  if (!lock_) {
+    fs::create_directories(folder_);
+    lock();
+    if (fs::exists(checkpoint_path())) throw FileError(folder_, "was taken by another run while this one started");
+  }
+  if (!log_) log_.emplace(folder_ / kLogName, 0);
+  log_->sync();
+  const Checkpoint checkpoint{.identity = identity_,
+                              .steps_per_epoch = schedule.steps_per_epoch,
+                              .total_steps = schedule.total_steps,
+                              .state = std::move(state),
+                              .record = record,
+                              .best_weights = record.best_loss ? kept_ : Weights()};
+  write_file(checkpoint_path(), encode_checkpoint(checkpoint));
+  if (checkpoint.state.steps_done > 0) write_model(checkpoint.model_weights());
+}
+
+// A file that is right already keeps its date, by which scripts judge what to do again.
+void RunFolder::write_model(const Weights& weights) {
   Settings training;
   config_.declare_training(training);
-  write_file(model_path(), encode_model({config_.model, std::move(weights)}, training));
+  const std::string bytes = encode_model({config_.model, weights}, training);
+  if (!fs::exists(model_path()) || read_file(model_path()) != bytes) write_file(model_path(), bytes);
 }
 
 }  // namespace quell

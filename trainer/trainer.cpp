@@ -30,8 +30,10 @@ void Trainer::step() {
   ++steps_in_total_;
 }
 
+LossSum Trainer::loss_sum() { return {loss_total_.download(backend_).front(), steps_in_total_}; }
+
 double Trainer::take_mean_loss() {
-  const double total = loss_total_.download(backend_).front();
+  const double total = loss_sum().total;
   const double zero = 0;
   loss_total_.upload(backend_, {&zero, 1});
   return total / static_cast<double>(std::exchange(steps_in_total_, 0));
@@ -47,6 +49,16 @@ Weights Trainer::weights() {
   for (const Parameter& parameter : task_.learner->parameters()) parameter.store(backend_, weights);
   if (task_.add_measured_weights) task_.add_measured_weights(weights);
   return weights;
+}
+
+TrainerState Trainer::state() { return {steps_done_, weights(), optimiser_.state(), loss_sum()}; }
+
+void Trainer::restore(const TrainerState& state) {
+  steps_done_ = state.steps_done;
+  task_.step.upload(backend_, {&steps_done_, 1});
+  optimiser_.restore(state.optimiser);
+  loss_total_.upload(backend_, {&state.loss.total, 1});
+  steps_in_total_ = state.loss.steps;
 }
 
 }  // namespace quell

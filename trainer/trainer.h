@@ -8,6 +8,20 @@
 
 namespace quell {
 
+/// The losses of the steps whose mean has not been taken yet.
+struct LossSum {
+  double total = 0;
+  int64_t steps = 0;
+};
+
+/// All that the next step depends on. The examples, dropout and the learning rate follow from the count of steps.
+struct TrainerState {
+  int64_t steps_done = 0;
+  Weights weights;
+  Weights optimiser;
+  LossSum loss;
+};
+
 /// Takes a task's steps. A whole step, from gathering the batch to the last update, is recorded once and replayed, so
 /// the host neither copies nor waits between steps.
 class Trainer {
@@ -21,12 +35,17 @@ class Trainer {
   /// Starts the next step. The functions below wait for it.
   void step();
 
+  LossSum loss_sum();
   /// The mean loss of the steps since the last call.
   double take_mean_loss();
   /// Empty if the task has no held-out data.
   std::optional<Validation> validate();
   /// All of the model's arrays, as they are now.
   Weights weights();
+
+  TrainerState state();
+  /// Goes on from `state`. The task must have been made with its weights as the first ones.
+  void restore(const TrainerState& state);
 
  private:
   void queue_step();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,7 @@ namespace quell {
 struct LoopOptions {
   int64_t log_every = 100;
   std::optional<int64_t> valid_every;
+  std::optional<int64_t> checkpoint_every;
   std::string remedy = "Lower learning-rate, or add warmup-steps";  ///< For the user, if the run diverges.
 
   void declare(Settings& settings);
@@ -23,7 +25,7 @@ struct LogEntry {
   double loss = 0;
   float learning_rate = 0;
   double frames_per_second = 0;  ///< Validation and saving aside.
-  double seconds = 0;            ///< Since the first step.
+  double seconds = 0;            ///< Since the first step, without the time for which the run was stopped.
   std::optional<Validation> validation;
 };
 
@@ -36,7 +38,24 @@ class RunOutput {
   virtual void keep(Weights weights) = 0;
 };
 
-/// The one training loop: takes the steps of the trainer's schedule. Throws an Error if the loss stops being finite.
-void run_training(Trainer& trainer, const LoopOptions& options, RunOutput& output, Reporter& reporter);
+/// What the loop remembers of the steps so far.
+struct RunRecord {
+  double seconds = 0;
+  std::optional<double> best_loss;  ///< In validation.
+};
+
+/// Lets a run stop and go on. A job that cannot leaves it empty.
+struct Checkpointing {
+  std::optional<RunRecord> resumed;  ///< That of the checkpoint to which the trainer was restored.
+  /// Called before a new run's first step, at intervals, and after the last step. All that it gets is finite.
+  std::function<void(TrainerState, const RunRecord&)> save;
+  /// Asked after each step.
+  std::function<bool()> should_stop;
+};
+
+/// The one training loop: takes the steps that are left of the trainer's schedule, unless it is stopped. Throws an
+/// Error if the loss stops being finite.
+void run_training(Trainer& trainer, const LoopOptions& options, RunOutput& output, Reporter& reporter,
+                  const Checkpointing& checkpointing = {});
 
 }  // namespace quell

@@ -61,6 +61,28 @@ void Optimiser::update_flat_rows(int first, int count, bool is_decayed) {
                   part(parameters_.gradients()), rule_for(is_decayed));
 }
 
+Weights Optimiser::state() const {
+  Weights state;
+  for (const auto& [name, tensor] : state_tensors()) state.set_matrix(name, download(backend_, tensor));
+  return state;
+}
+
+void Optimiser::restore(const Weights& state) {
+  for (const auto& [name, tensor] : state_tensors()) {
+    upload(backend_, state.matrix(name, {tensor.rows, tensor.cols}), tensor);
+  }
+}
+
+std::map<std::string, TensorView> Optimiser::state_tensors() const {
+  std::map<std::string, TensorView> tensors;
+  for (const Parameter& parameter : parameters_) {
+    const UpdateTarget target = target_for(parameter);
+    tensors["momentum/" + parameter.name()] = target.momentum;
+    if (target.square.data != nullptr) tensors["square/" + parameter.name()] = target.square;
+  }
+  return tensors;
+}
+
 UpdateTarget Optimiser::target_for(const Parameter& parameter) const {
   return {parameter.master(), parameter.rounded(), parameter.within(momentum_), parameter.within(square_)};
 }

@@ -29,9 +29,15 @@ class Optimiser : public GradientSink {
 
   const Schedule& schedule() const { return options_.schedule; }
 
+  /// What it remembers of earlier gradients: one or two matrices for each parameter.
+  Weights state() const;
+  /// Throws an Error that names a matrix which `state` lacks.
+  void restore(const Weights& state);
+
  private:
   bool clips() const { return options_.clip_norm > 0; }
 
+  std::map<std::string, TensorView> state_tensors() const;
   UpdateTarget target_for(const Parameter& parameter) const;
   UpdateRule rule_for(bool is_decayed) const;
   void update_flat_rows(int first, int count, bool is_decayed);

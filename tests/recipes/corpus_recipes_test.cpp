@@ -85,10 +85,14 @@ TEST_F(CorpusRecipe, VoiceBankHoldsOutTwoSpeakersAndSkipsWhatIsDone) {
   EXPECT_THAT(second.err, AllOf(HasSubstr("train: already done"), HasSubstr("score-test: already done")));
   EXPECT_EQ(second.out, first.out);
 
-  const std::string model = result_file("model/model.safetensors");
   const auto longer = run("voicebank", "400");
   EXPECT_EQ(longer.status, 0) << longer;
   EXPECT_NE(longer.out, first.out);
+  EXPECT_THAT(longer.err, HasSubstr("Resuming"));
+
+  const std::string model = result_file("model/model.safetensors");
+  const auto shorter = run("voicebank", "10");
+  EXPECT_EQ(shorter.status, 0) << shorter;
   EXPECT_TRUE(result_file("earlier-model/model.safetensors") == model);
 }
 

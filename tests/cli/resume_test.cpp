@@ -1,0 +1,337 @@
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <chrono>
+#include <csignal>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "base/random.h"
+#include "base/read_file.h"
+#include "enhance/model_file.h"
+#include "enhance/safetensors.h"
+#include "features/io/audio_writer.h"
+#include "features/io/output_file.h"
+#include "tests/support/device_test.h"
+#include "tests/support/errors.h"
+#include "tests/support/run_quell.h"
+#include "tests/support/scratch_folder.h"
+#include "tests/support/signals.h"
+#include "tests/support/synthetic_pairs.h"
+#include "trainer/checkpoint.h"
+
+namespace quell {
+namespace {
+
+namespace fs = std::filesystem;
+using std::chrono::microseconds;
+using testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// A run that goes on while the test acts on it.
+class BackgroundRun {
+ public:
+  BackgroundRun(Words words, fs::path log) : log_(std::move(log)) {
+    std::vector<char*> argv;
+    for (std::string& word : words) argv.push_back(word.data());
+    argv.push_back(nullptr);
+    if (posix_spawn(&child_, argv[0], nullptr, nullptr, argv.data(), environ) != 0) throw Error("quell does not start");
+  }
+  ~BackgroundRun() { end_with(SIGKILL); }
+
+  int64_t lines() const { return fs::exists(log_) ? std::ranges::count(read_file(log_), '\n') : 0; }
+
+  /// Or for the run to end.
+  void wait_for_lines(int64_t count) {
+    while (lines() < count && !has_ended(WNOHANG)) std::this_thread::sleep_for(microseconds(200));
+  }
+
+  /// Gives the status as `run_process` does.
+  int end_with(int signal) {
+    if (!status_) kill(child_, signal);
+    has_ended(0);
+    return status_.value_or(-1);
+  }
+
+ private:
+  bool has_ended(int options) {
+    if (int status = 0; !status_ && waitpid(child_, &status, options) == child_) {
+      status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+    return status_.has_value();
+  }
+
+  fs::path log_;
+  pid_t child_ = 0;
+  std::optional<int> status_;
+};
+
+class ResumeFixture {
+ protected:
+  ResumeFixture() {
+    write_synthetic_pairs(folder / "train", 16000, 4, 0);
+    write_synthetic_pairs(folder / "valid", 16000, 1, 100);
+    write_mono(folder / "noise/white.wav", {16000, white_noise(9000, 0.1, 1)}, silent);
+    write_file(folder / "dense.ini",
+               "rate = 8000\nhidden = 24\ncontext = 3\nbatch = 16\nhidden-dropout = 0.1\nlog-every = 2\nsteps = 40\n"
+               "device = cpu\nthreads = 1\nnoisy = " +
+                   (folder / "train/noisy").string() + "\nclean = " + (folder / "train/clean").string() + "\n");
+  }
+
+  Words call(const Words& words, const std::string& out = "run") const {
+    return Words{quell_path(), "train", "--out", folder / out} + words;
+  }
+  RunResult train(const Words& more = {}, const std::string& out = "run") {
+    return run_process(call(dense + more, out));
+  }
+  BackgroundRun start(const Words& words) { return {call(words + Words{"--quiet"}), folder / "run/log.jsonl"}; }
+
+  std::string file(const std::string& name) const { return read_file(folder / name); }
+  Checkpoint checkpoint(const std::string& out = "run") const {
+    return load_checkpoint(folder / out / "checkpoint.safetensors");
+  }
+
+  std::vector<nlohmann::json> log_without_times(const std::string& out) const {
+    std::vector<nlohmann::json> entries;
+    double seconds = 0;
+    for (const std::string& line : read_lines(folder / out / "log.jsonl")) {
+      if (line.empty()) continue;
+      nlohmann::json& entry = entries.emplace_back(nlohmann::json::parse(line));
+      EXPECT_LE(std::exchange(seconds, entry.at("seconds").get<double>()), entry.at("seconds").get<double>());
+      entry.erase("seconds");
+      entry.erase("frames_per_s");
+    }
+    return entries;
+  }
+
+  void expect_same_as(const std::string& out) const {
+    EXPECT_TRUE(file("run/model.safetensors") == file(out + "/model.safetensors"));
+    EXPECT_TRUE(checkpoint().state.weights == checkpoint(out).state.weights);
+    EXPECT_TRUE(checkpoint().state.optimiser == checkpoint(out).state.optimiser);
+    EXPECT_EQ(log_without_times("run"), log_without_times(out));
+    EXPECT_EQ(std::ranges::distance(fs::directory_iterator(folder / "run")),
+              std::ranges::distance(fs::directory_iterator(folder / out)));
+  }
+
+  static void expect(const RunResult& result, int status, const std::string& part = {}) {
+    EXPECT_EQ(result.status, status) << result;
+    EXPECT_THAT(result.err, HasSubstr(part));
+  }
+
+  ScratchFolder folder;
+  Reporter silent;
+  const Words dense = {"--config", folder / "dense.ini"};
+  const Words validation = {"--valid-noisy", folder / "valid/noisy", "--valid-clean", folder / "valid/clean",
+                            "--valid-every=10"};
+  const Words one_step = {"--time-limit=0"};
+};
+
+class Resume : public ResumeFixture, public testing::Test {};
+
+class ResumeOnDevice : public ResumeFixture, public DeviceTest {
+ protected:
+  void expect_kills_to_change_nothing(const Words& network) {
+    const Words words =
+        network + validation +
+        Words{"--device", GetParam().device, precision() == Precision::fp32 ? "--precision=fp32" : "--precision=bf16",
+              "--steps=300", "--cooldown=0.3"};
+    expect(run_process(call(words, "whole")), 0);
+    Random random(1, RandomUse::synthetic_data);
+    int kills = 0;
+    for (int round = 0; round < 20; ++round) {
+      BackgroundRun run = start(words + Words{"--checkpoint-every=3"});
+      run.wait_for_lines(run.lines() + random.below(6));
+      std::this_thread::sleep_for(microseconds(random.below(2000)));
+      const int status = run.end_with(SIGKILL);
+      ASSERT_THAT(status, testing::AnyOf(128 + SIGKILL, 0));
+      kills += status != 0;
+    }
+    EXPECT_GE(kills, 5);  // A busy machine may let the run end early.
+    EXPECT_GT(checkpoint().state.steps_done, 0);
+    expect(run_process(call(words)), 0);
+    expect_same_as("whole");
+  }
+};
+QUELL_TEST_ON(ResumeOnDevice, DeviceCase{"cpu"}, DeviceCase{"cuda", Precision::bf16});
+
+TEST_P(ResumeOnDevice, KillsDoNotChangeADenseNetworkOnPairs) { expect_kills_to_change_nothing(dense); }
+
+TEST_P(ResumeOnDevice, KillsDoNotChangeABandNetworkOnMixtures) {
+  expect_kills_to_change_nothing({"--network=band", "--width=16", "--depth=1", "--batch=2", "--clip-seconds=0.2",
+                                  "--clip-norm=1", "--log-every=2", "--threads=1", "--speech", folder / "train/clean",
+                                  "--noise", folder / "noise"});
+}
+
+TEST_P(ResumeOnDevice, TheDeviceAndThreadsMayChange) {
+  expect(train(one_step + Words{"--device", GetParam().device}), 75);
+  expect(train(one_step + Words{"--threads=3", "--checkpoint-every=7"}), 75, "after step 2 of 40");
+  expect(train({"--device", GetParam().device}), 0, "Resuming after step 2");
+}
+
+TEST_F(Resume, EachSignalLeavesAModelAndALockedFolderRefusesASecondRun) {
+  const Words endless = {"--steps=1000000000"};
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
+    BackgroundRun run = start(dense + endless);
+    const int64_t lines = run.lines() + 1;
+    run.wait_for_lines(lines);
+    expect(train(endless + one_step), 1, "in use by another run");
+    EXPECT_EQ(run.end_with(signal), 75);
+    EXPECT_GE(checkpoint().state.steps_done, 2 * lines);
+    EXPECT_TRUE(load_model(folder / "run/model.safetensors").model.weights == checkpoint().state.weights);
+  }
+}
+
+TEST_F(Resume, ACompleteRunSaysSoAndMoreStepsExtendIt) {
+  expect(train({"--steps=20"}), 0);
+  const auto written = fs::last_write_time(folder / "run/model.safetensors");
+  expect(train({"--steps=20"}), 0, "complete");
+  EXPECT_EQ(fs::last_write_time(folder / "run/model.safetensors"), written);
+  expect(train(), 0, "Resuming after step 20");
+  expect(train({}, "whole"), 0);
+  expect_same_as("whole");
+}
+
+TEST_F(Resume, TheBestModelOutlivesWorseOnesAndItsOwnFile) {
+  // With the sides swapped, learning to remove noise makes the validation worse.
+  const Words words = {"--valid-noisy", folder / "valid/clean", "--valid-clean", folder / "valid/noisy",
+                       "--valid-every=10"};
+  expect(train(words), 0);
+  const Checkpoint first = checkpoint();
+  ASSERT_FALSE(first.best_weights == first.state.weights);
+  fs::remove(folder / "run/model.safetensors");
+  expect(train(words + Words{"--steps=50"}), 0);
+  EXPECT_TRUE(load_model(folder / "run/model.safetensors").model.weights == first.best_weights);
+}
+
+TEST_F(Resume, PretrainingIsNotRepeated) {
+  const Words words = {"--activation=sigmoid", "--pretrain-epochs=1", "--target=spectrum", "--optimiser=sgd"};
+  expect(train(words + one_step), 75, "Pre-training");
+  EXPECT_THAT(train(words).err, testing::Not(HasSubstr("Pre-training")));
+  expect(train(words, "whole"), 0);
+  expect_same_as("whole");
+}
+
+TEST_F(Resume, OtherChangesAreRefusedByNameButDataMayMove) {
+  expect(train({}, "other"), 0);
+  expect(train(one_step), 75);
+  const std::string before = file("run/checkpoint.safetensors");
+  expect(train({"--learning-rate=0.5"}), 2, "learning-rate was 0.001 and is now 0.5");
+  expect(train({"--hidden=8"}), 2, "hidden was 24");
+  expect(train({"--log-every=3"}), 2, "log-every");
+  expect(train({"--steps=39"}), 2, "steps would shorten");
+  expect(train({"--init", folder / "other/model.safetensors"}), 2, "init was not given");
+  expect(train(validation), 2, "valid-noisy was not given");
+
+  fs::copy(folder / "train/noisy", folder / "moved");
+  const fs::path edited = fs::directory_iterator(folder / "train/noisy")->path();
+  std::string bytes = read_file(edited);
+  bytes[bytes.size() / 2] ^= 1;
+  write_file(edited, bytes);
+  expect(train(), 2, "noisy was 4 files");
+  EXPECT_TRUE(file("run/checkpoint.safetensors") == before);
+  expect(train({"--noisy", folder / "moved"}), 0);
+  expect_same_as("other");
+
+  fs::remove(folder / "other/checkpoint.safetensors");
+  expect(train({}, "other"), 2, "no checkpoint");
+}
+
+TEST_F(Resume, DivergenceKeepsTheLastGoodCheckpoint) {
+  const Words words = {"--target=spectrum", "--optimiser=sgd", "--learning-rate=100", "--log-every=100"};
+  expect(train(words + Words{"--checkpoint-every=1"}), 1, "diverged");
+  const TrainerState state = checkpoint().state;
+  EXPECT_GT(state.steps_done, 0);
+  EXPECT_TRUE(std::isfinite(state.loss.total));
+  for (const auto& [name, array] : state.weights.arrays()) EXPECT_EQ(max_difference(array.values, array.values), 0);
+}
+
+TEST_F(Resume, AFullDiskLosesNoCheckpoint) {
+  expect(train(one_step), 75);
+  const std::string before = file("run/checkpoint.safetensors");
+  // A limit on the size of files makes a write fail part of the way, as a full disk does.
+  const Words cramped = {"sh", "-c", R"(trap '' XFSZ; ulimit -f 16; exec "$@")", "sh"};
+  expect(run_process(cramped + call(dense)), 1, "cannot be written");
+  EXPECT_TRUE(file("run/checkpoint.safetensors") == before);
+
+  std::ofstream(folder / "run/log.jsonl", std::ios::app) << R"({"step":4)";
+  expect(train(), 0);
+  expect(train({}, "whole"), 0);
+  expect_same_as("whole");
+}
+
+TEST_F(Resume, ADamagedOrNewerCheckpointIsRefused) {
+  expect(train(one_step), 75);
+  std::string bytes = file("run/checkpoint.safetensors");
+  Safetensors newer = decode_safetensors(bytes);
+  newer.metadata["format_version"] = "99";
+  write_file(folder / "run/checkpoint.safetensors", encode_safetensors(newer.tensors, newer.metadata));
+  expect(train(), 1, "checkpoint.safetensors: not a usable checkpoint: it has format version 99");
+  EXPECT_THAT([&] { decode_checkpoint(bytes.substr(0, bytes.size() / 2)); }, fails_with("cut off"));
+  EXPECT_THAT([&] { decode_checkpoint(file("run/model.safetensors")); }, fails_with("another kind"));
+  bytes.back() ^= 1;
+  EXPECT_THAT([&] { decode_checkpoint(bytes); }, fails_with("checksum"));
+}
+
+class WithSourceFolder : public Resume {
+ protected:
+  void SetUp() override {
+    const char* name = std::getenv("QUELL_SOURCE");
+    if (name == nullptr) GTEST_SKIP() << "QUELL_SOURCE, which tests/run.sh sets, does not name the source folder";
+    source = name;
+  }
+
+  fs::path source;
+};
+
+TEST_F(WithSourceFolder, KeptModelsStillGiveTheirOutput) {
+  const fs::path kept = source / "tests/kept/1";
+  for (const std::string network : {"dense", "band"}) {
+    const fs::path out = folder / (network + ".wav");
+    expect(run_quell({"enhance", kept / "noisy.wav", out, "--model", kept / (network + ".safetensors")}), 0);
+    EXPECT_LT(max_difference(read_mono(out, silent).samples, read_mono(kept / out.filename(), silent).samples), 2e-4);
+  }
+}
+
+TEST_F(WithSourceFolder, TheKeptCheckpointGoesOnToTheKeptModel) {
+  const fs::path kept = source / "tests/kept/1";
+  fs::create_directory(folder / "run");
+  fs::copy(kept / "checkpoint.safetensors", folder / "run");
+  expect(run_process(call({"--config", kept / "dense.ini", "--noisy", kept / "noisy.wav", "--clean", kept / "clean.wav",
+                           "--valid-noisy", kept / "noisy.wav", "--valid-clean", kept / "clean.wav"})),
+         0, "Resuming after step 3");
+  const Weights weights = load_model(folder / "run/model.safetensors").model.weights;
+  const Weights expected = load_model(kept / "dense.safetensors").model.weights;
+  for (const auto& [name, array] : expected.arrays()) {
+    EXPECT_LT(max_difference(weights.get(name, array.shape).values, array.values), 1e-3) << name;
+  }
+}
+
+TEST_F(WithSourceFolder, TheSlurmScriptRequeuesOnlyARunThatCanGoOn) {
+  const auto submit = [&](const std::string& srun, const Words& more) {
+    for (const auto& [name, body] : {std::pair<std::string, std::string>{"srun", srun}, {"scontrol", R"(echo "$@")"}}) {
+      write_file(folder / "bin" / name, "#!/bin/sh\n" + body + "\n");
+      fs::permissions(folder / "bin" / name, fs::perms::owner_all);
+    }
+    return run_process(Words{"env", "PATH=" + (folder / "bin").string() + ":/usr/bin:/bin", "SLURM_JOB_ID=7",
+                             "QUELL_BIN=" + quell_path().parent_path().string(), source / "recipes/slurm.sh", "--out",
+                             folder / "run"} +
+                       dense + more);
+  };
+  const std::string plain = R"(exec "$@")";
+  EXPECT_EQ(submit(plain, one_step).out, "requeue 7\n");
+  const std::string cancelled = "kill -TERM $PPID; " + plain;
+  for (const auto& [result, status] :
+       {std::pair{submit(cancelled, one_step), 75}, {submit(plain, {"--seed=1"}), 2}, {submit(plain, {}), 0}}) {
+    expect(result, status);
+    EXPECT_EQ(result.out, "");
+  }
+}
+
+}  // namespace
+}  // namespace quell

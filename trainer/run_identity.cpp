@@ -1,0 +1,115 @@
+#include "trainer/run_identity.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/read_file.h"
+#include "base/text.h"
+#include "enhance/checksum.h"
+#include "features/io/feature_file.h"
+#include "features/io/sources.h"
+
+namespace quell {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string_view bytes_of(auto values) { return {reinterpret_cast<const char*>(values.data()), values.size_bytes()}; }
+
+/// Features are read as such, since an index holds only the places of its values.
+std::string checksum_of_features(const fs::path& path) {
+  Checksum checksum;
+  const auto reader = open_features(path);
+  while (const auto utterance = reader->next()) {
+    checksum.add(utterance->key).add(bytes_of(utterance->frames.values())).add(bytes_of(std::span(utterance->labels)));
+  }
+  return checksum.text();
+}
+
+std::string checksum_of_bytes(const fs::path& path) {
+  constexpr int kBlockBytes = 1 << 16;  // Part of the checkpoint's format.
+  Checksum checksum;
+  std::ifstream file(path, std::ios::binary);
+  std::string block(kBlockBytes, '\0');
+  while (file.read(block.data(), kBlockBytes).gcount() > 0) checksum.add({block.data(), block.data() + file.gcount()});
+  if (!file.eof()) throw FileError(path, "cannot be read: {}", last_system_error());
+  return checksum.text();
+}
+
+/// Whether it can be read only once, which is left to the training.
+bool is_pipe(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
+std::string summarise(const std::vector<fs::path>& sources, Content content, ThreadPool& pool, Reporter& reporter) {
+  std::vector<SourceFile> files;
+  for (const fs::path& source : sources) {
+    if (is_pipe(source)) return "a pipe";
+    if (!source.empty()) std::ranges::move(list_source(source, content), std::back_inserter(files));
+  }
+  if (files.empty()) return {};
+
+  std::vector<std::string> checksums(files.size());
+  std::atomic<int64_t> done = 0;
+  pool.for_each(std::ssize(files), [&](int64_t index) {
+    const fs::path& path = files[index].path;
+    if (!is_pipe(path)) {
+      checksums[index] = has_feature_extension(path) ? checksum_of_features(path) : checksum_of_bytes(path);
+    }
+    reporter.progress("Taking checksums", ++done, std::ssize(files), {});
+  });
+  Checksum all;
+  for (size_t index = 0; index < files.size(); ++index) all.add(files[index].name).add(checksums[index]);
+  return fmt::format("{} ({})", counted(std::ssize(files), "file"), all.text());
+}
+
+std::string shown(const std::string& value) { return value.empty() ? "not given" : value; }
+
+}  // namespace
+
+RunIdentity identify_run(TrainConfig config, const LoopOptions& loop, const TaskSources& sources, int threads,
+                         Reporter& reporter) {
+  Settings settings;
+  config.declare_training(settings);
+  config.model.declare(settings, config.model.network);
+  LoopOptions intervals = loop;
+  intervals.declare(settings);
+  RunIdentity identity;
+  for (const Setting& setting : settings.all()) identity[setting.name] = setting.print();
+  for (const char* free : {"steps", "epochs", "checkpoint-every"}) identity.erase(free);
+  identity["init"] = config.initial ? fmt::format("a model ({})", Checksum().add(*config.initial).text()) : "";
+
+  ThreadPool pool(threads);
+  const auto add = [&](const char* name, const std::vector<fs::path>& paths, Content content) {
+    identity[name] = summarise(paths, content, pool, reporter);
+  };
+  add("valid-noisy", {sources.valid_noisy}, Content::audio_or_features);
+  add("valid-clean", {sources.valid_clean}, Content::audio_or_features);
+  add("noisy", {sources.noisy}, Content::audio_or_features);
+  add("clean", {sources.clean}, Content::audio_or_features);
+  add("speech", sources.mixing.speech, Content::audio);
+  add("noise", sources.mixing.noise, Content::audio);
+  add("rooms", {sources.mixing.rooms}, Content::audio);
+  return identity;
+}
+
+// A setting that only `now` has came with a later release, or with a change that is named anyway.
+std::string describe_changes(const RunIdentity& before, const RunIdentity& now) {
+  std::vector<std::string> changed;
+  std::vector<std::string> unknown;
+  for (const auto& [name, value] : before) {
+    if (!now.contains(name)) {
+      unknown.push_back(fmt::format("{} needs a newer Quell", name));
+    } else if (now.at(name) != value) {
+      changed.push_back(fmt::format("{} was {} and is now {}", name, shown(value), shown(now.at(name))));
+    }
+  }
+  return fmt::format("{}", fmt::join(changed.empty() ? unknown : changed, "; "));
+}
+
+}  // namespace quell
