@@ -143,8 +143,9 @@ __global__ void __launch_bounds__(ForwardStorage::kGroups* kWarpgroup, 1)
   const Slice bias = by_channels.own(half.out_bias.floats());
 
   for (Series series{shape, worker.index()}; series.exists(); series = series.next()) {
+    ByRows::Values next = by_rows.read(x, series.rows(0));
     for (int tile = 0; tile < series.tiles(); ++tile) {
-      const ByRows::Values input = by_rows.read(x, series.rows(tile));
+      const ByRows::Values input = next;
       by_rows.prefetch_rows(x, series.first_row_to_prefetch(tile));
       by_rows.store_normed(filtered[0], input);
       worker.sync_for_products();
@@ -156,6 +157,7 @@ __global__ void __launch_bounds__(ForwardStorage::kGroups* kWarpgroup, 1)
 #pragma unroll
       for (int part = 0; part < kParts; ++part) parts[part].filter(hidden[part], tile, filtered[part]);
       worker.sync_for_products();
+      next = by_rows.read(x, series.rows(tile + 1));  // It arrives while this tile is finished.
       Sums sums{};
       sums.start_product(Along(shared.weights.out[0]), Along(filtered[0]));
       add_product(sums, Along(shared.weights.out[1]), Along(filtered[1]));
