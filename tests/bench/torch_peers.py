@@ -40,8 +40,8 @@ def as_graph(step: Callable[[], object]) -> Steps:
     return repeated(lambda: (graph.replay(), step))
 
 
-def dense_steps(net: Dense, batch: int, device: str, mode: str | None) -> Steps:
-    """Without a `mode` of torch.compile, eager and in float32; with one, in bf16 and replayed as a CUDA graph."""
+def dense_steps(net: Dense, batch: int, device: str, compiled: bool) -> Steps:
+    """Eager and in float32, or else compiled, in bf16 and replayed as a CUDA graph."""
     frames = corpus_frames(device)
     noisy, clean = (torch.randn(frames, net.bins, device=device) for _ in range(2))
     noise = torch.randn(frames // SENTENCE_FRAMES, net.bins, device=device)
@@ -55,18 +55,18 @@ def dense_steps(net: Dense, batch: int, device: str, mode: str | None) -> Steps:
 
     def loss_of(first: torch.Tensor) -> torch.Tensor:
         window = noisy[first[:, None] + offsets].flatten(1)
-        with torch.autocast(device, torch.bfloat16, enabled=mode is not None, cache_enabled=False):
+        with torch.autocast(device, torch.bfloat16, enabled=compiled, cache_enabled=False):
             estimate = model(torch.cat([window, noise[first // SENTENCE_FRAMES]], 1))
         return (estimate.float() - clean[first + net.context // 2]).square().mean()
 
-    loss = torch.compile(loss_of, dynamic=False, mode=mode) if mode else loss_of
+    loss = torch.compile(loss_of, dynamic=False) if compiled else loss_of
 
     def step() -> None:
         optimiser.zero_grad(set_to_none=True)
         loss(torch.randint(frames - net.context, (batch,), device=device)).backward()
         optimiser.step()
 
-    return as_graph(step) if mode else repeated(step, device)
+    return as_graph(step) if compiled else repeated(step, device)
 
 
 def limits() -> tuple[float, float]:

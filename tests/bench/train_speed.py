@@ -4,7 +4,7 @@
     tests/bench/train_speed.py [--device cpu] [--cases published:128,band:64] [--quell build/quell]
 
 Each peer compiles in a process of its own, several at once. Nothing is timed until all are ready, and then only one
-runs at a time.
+runs at a time. TORCHINDUCTOR_MAX_AUTOTUNE=1 lets PyTorch search for faster products, which takes many minutes.
 """
 
 import argparse
@@ -12,14 +12,14 @@ import json
 import multiprocessing
 import os
 import subprocess
+import sys
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from workloads import DENSE, Steps, seconds_per_step
 
 ROOT = Path(__file__).resolve().parents[2]
-EAGER, COMPILED, AUTOTUNED, JAX = "PyTorch, eager", "PyTorch, compiled", "PyTorch, autotuned", "JAX"
-COMPILE_MODES = {EAGER: None, COMPILED: "default", AUTOTUNED: "max-autotune-no-cudagraphs"}
+EAGER, COMPILED, JAX = "PyTorch, eager", "PyTorch, compiled", "JAX"
 CASES = {
     "cuda": "published:128,published:1024,published:8192,wide:1024,band:64",
     "cpu": "published:128,published:1024",
@@ -30,7 +30,7 @@ Case = tuple[str, int]
 def peers_of(network: str, device: str) -> list[str]:
     if device == "cpu":
         return [EAGER]
-    return [COMPILED] if network == "band" else [EAGER, COMPILED, AUTOTUNED, JAX]
+    return [COMPILED] if network == "band" else [EAGER, COMPILED, JAX]
 
 
 def make_steps(peer: str, network: str, batch: int, device: str) -> Steps:
@@ -46,7 +46,7 @@ def make_steps(peer: str, network: str, batch: int, device: str) -> Steps:
         return band_peer.band_steps(batch)
     import torch_peers
 
-    return torch_peers.dense_steps(DENSE[network], batch, device, COMPILE_MODES[peer])
+    return torch_peers.dense_steps(DENSE[network], batch, device, compiled=peer == COMPILED)
 
 
 def serve(pipe: Connection, peer: str, network: str, batch: int, device: str) -> None:
@@ -121,6 +121,7 @@ def main() -> None:
             pipes[case, peer].send("go")
             seconds[case, peer] = pipes[case, peer].recv()
         seconds[case, "Quell"] = quell_seconds(options.quell, *case, options.device)
+        print(*case, {name: round(time * 1e6) for (of, name), time in seconds.items() if of == case}, file=sys.stderr)
     print_table(cases, seconds, options.device)
 
 
