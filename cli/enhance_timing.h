@@ -11,7 +11,7 @@ struct HopTiming {
   double mean_seconds = 0, median_seconds = 0, slowest_seconds = 0;
 };
 
-/// Has random weights, and takes as long as a trained one.
+/// Has random weights. A band model is then a little slower, since fewer of its activations are zero.
 Model untrained_model(ModelConfig config);
 
 /// Gives an Enhancer `seconds` of noise, one hop at a time, at 48 kHz or else at the denoiser's own rate.

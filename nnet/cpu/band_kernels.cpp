@@ -1,5 +1,7 @@
 #include "nnet/cpu/band_kernels.h"
 
+#include <algorithm>
+#include <bit>
 #include <numbers>
 
 #undef HWY_TARGET_INCLUDE
@@ -136,6 +138,49 @@ HWY_NOINLINE void multiply(Rows left, int rows, Panels right, const Ends& given)
   }
 }
 
+// A sparse product takes this many inputs at a time, as the bits of a word, and holds as many outputs as it can.
+constexpr int kSparseInputs = 64;
+constexpr int kSparseVectors = std::min(8, 64 / kLanes);
+
+HWY_INLINE uint64_t places_above_zero(Rows values, int row, int first) {
+  uint64_t places = 0;
+  HWY_UNROLL(8)
+  for (int col = 0; col < kSparseInputs; col += kLanes) {
+    uint64_t bits = 0;
+    hn::StoreMaskBits(Floats(), values.load(row, first + col) > hn::Zero(Floats()), reinterpret_cast<uint8_t*>(&bits));
+    places |= bits << col;
+  }
+  return places;
+}
+
+/// The same sums as `multiply`, for a left operand after a ReLU: in a trained network, seven in ten values are zero.
+HWY_NOINLINE void multiply_sparse(Rows left, int rows, Panels right, const Residual& given) {
+  if (right.depth % kSparseInputs != 0 || right.cols % (kSparseVectors * kLanes) != 0) {
+    multiply(left, rows, right, given);
+    return;
+  }
+  const Residual ends = given;
+  const Floats tag;
+  for (int col = 0; col < right.cols; col += kSparseVectors * kLanes) {
+    const float* const panels = right.data + col / kPanelWidth * right.panel_step + col % kPanelWidth;
+    for (int row = 0; row < rows; ++row) {
+      Vector sums[kSparseVectors];
+      for (int j = 0; j < kSparseVectors; ++j) sums[j] = ends.start(row, col + j * kLanes);
+      for (int first = 0; first < right.depth; first += kSparseInputs) {
+        for (uint64_t places = places_above_zero(left, row, first); places != 0; places &= places - 1) {
+          const int k = first + std::countr_zero(places);
+          const Vector value = hn::Set(tag, *left.at(row, k));
+          for (int j = 0; j < kSparseVectors; ++j) {
+            const float* panel = panels + j * kLanes / kPanelWidth * right.panel_step;
+            sums[j] = hn::MulAdd(value, hn::LoadU(tag, panel + k * kPanelWidth + j * kLanes % kPanelWidth), sums[j]);
+          }
+        }
+      }
+      for (int j = 0; j < kSparseVectors; ++j) ends.finish(row, col + j * kLanes, sums[j]);
+    }
+  }
+}
+
 void normalise(Rows x, int rows, const TensorView& norm, Rows result) {
   const Floats tag;
   const int cols = norm.cols;
@@ -205,8 +250,8 @@ void time_half_rows(const TensorView& x, const TimeHalf& half, BandRows rows, Pa
                   {past.ring, past.newer},
                   {past.ring, past.older},
                   wide});
-  multiply(wide, rows.count, Panels::of_weights(half.out_weights),
-           Residual{{half.out_bias, 0}, input, {y, rows.first}});
+  multiply_sparse(wide, rows.count, Panels::of_weights(half.out_weights),
+                  Residual{{half.out_bias, 0}, input, {y, rows.first}});
 }
 
 void band_half_rows(const TensorView& x, const BandHalf& half, BandRows rows, const HalfScratch& scratch,
