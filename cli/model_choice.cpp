@@ -13,15 +13,11 @@ void ModelChoice::declare(Settings& settings) {
       "a dense model's global variance equalisation, instead of its own setting");
   settings.add_choice<std::optional<bool>>("post-process", post_process, {{"true", true}, {"false", false}},
                                            "the same for its post-processing by the binary mask");
-  settings.add("mask-exponent", mask_exponent, DenseConfig::kMaskExponents,
-               "the same for the power that its mask is raised to");
 }
 
 std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend) const {
   const auto refuse_dense_options = [this] {
-    if (equalise || post_process || mask_exponent) {
-      throw UsageError("--equalise, --post-process and --mask-exponent need a dense model");
-    }
+    if (equalise || post_process) throw UsageError("--equalise and --post-process need a dense model");
   };
   if (name == "logmmse") {
     refuse_dense_options();
@@ -32,7 +28,6 @@ std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend) const {
   DenseConfig& dense = model.config.dense;
   dense.equalise = equalise.value_or(dense.equalise);
   dense.post_process = post_process.value_or(dense.post_process);
-  dense.mask_exponent = mask_exponent.value_or(dense.mask_exponent);
   model.config.resolve();
   return make_denoiser(backend, model);
 }

@@ -13,7 +13,6 @@ struct ModelChoice {
   std::filesystem::path name = kBuiltInModelName;
   std::optional<Equalisation> equalise;
   std::optional<bool> post_process;
-  std::optional<float> mask_exponent;
 
   void declare(Settings& settings);
   std::unique_ptr<Denoiser> open(Backend& backend) const;

@@ -57,9 +57,6 @@ std::span<const float> DenseCoding::to_gains(std::span<const float> noisy, std::
   } else if (needs_sigmoid) {
     std::ranges::transform(gains, gains.begin(), sigmoid);
   }
-  if (mask_exponent != 1) {
-    for (float& gain : gains) gain = std::pow(gain, mask_exponent);
-  }
   if (post_processes) {
     std::ranges::transform(gains, outputs.subspan(gains.size()), gains.begin(), post_processed, {}, sigmoid);
   }
@@ -80,7 +77,6 @@ DenseCoding DenseCoding::load(const Weights& weights, DenseTarget target, int bi
 DenseCoding DenseCoding::load_for_enhancing(const Weights& weights, const DenseConfig& config, int bins) {
   DenseCoding coding = load(weights, config.target, bins);
   coding.needs_sigmoid = !config.shape(bins).parts.empty();
-  coding.mask_exponent = config.mask_exponent;
   coding.post_processes = config.post_process;
   if (config.equalise == Equalisation::alpha) coding.equalisation = weights.get(kAlphaName, {bins}).values;
   if (config.equalise == Equalisation::beta) coding.equalisation.assign(bins, weights.get(kBetaName, {1}).values[0]);

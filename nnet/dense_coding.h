@@ -25,7 +25,6 @@ struct DenseCoding {
   Normaliser output;                ///< Only for a spectrum target.
   std::vector<float> equalisation;  ///< The factor on each normalised output, or nothing.
   bool needs_sigmoid = false;       ///< A last layer with several parts leaves their activations to us.
-  float mask_exponent = 1;
   bool post_processes = false;
 
   /// The network's target for one bin, from its log powers.

@@ -22,8 +22,6 @@ void DenseConfig::declare(Settings& settings) {
       "target", target,
       {{"mask", DenseTarget::mask}, {"ratio-mask", DenseTarget::ratio_mask}, {"spectrum", DenseTarget::spectrum}},
       "what the network predicts");
-  settings.add("mask-exponent", mask_exponent, kMaskExponents,
-               "raises an estimated mask to this power; above 1, more noise goes");
   settings.add_choice("equalise", equalise,
                       {{"none", Equalisation::none}, {"alpha", Equalisation::alpha}, {"beta", Equalisation::beta}},
                       "give an estimated spectrum the variance of clean speech, bin by bin (alpha) or over all (beta)");
@@ -38,8 +36,6 @@ void DenseConfig::resolve() {
   if (equalise != Equalisation::none && target != DenseTarget::spectrum) {
     throw UsageError("equalise needs a model with target = spectrum");
   }
-  if (mask_exponent != 1 && target == DenseTarget::spectrum)
-    throw UsageError("mask-exponent needs a model with a mask as its target");
   if (post_process && !extras.has_binary_mask())
     throw UsageError("post-process needs a model with a binary-mask-weight");
 }

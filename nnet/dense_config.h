@@ -39,15 +39,12 @@ enum class Equalisation { none, alpha, beta };
 
 /// The dense network of Xu et al.: a window of noisy log power spectra in, an estimate for one frame out.
 struct DenseConfig {
-  static constexpr Range kMaskExponents = {0.1, 10};
-
   std::vector<int> hidden = {1024, 1024, 1024};
   Activation activation = Activation::relu;
   int context = 7;
   std::optional<int> lookahead;
   int noise_frames = 6;
   DenseTarget target = DenseTarget::mask;
-  float mask_exponent = 1;
   Equalisation equalise = Equalisation::none;
   ExtraOutputs extras;
   bool post_process = false;

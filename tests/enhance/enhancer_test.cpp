@@ -44,7 +44,6 @@ std::vector<float> enhance_offline(const Model& model, std::span<const float> sa
         reference_of(model.weights.matrix(DenseShape::weight_name(layer), shape.weight_shape(layer)));
     values = reference_activation(shape.activation(layer), product(values, weights.transpose()));
   }
-  if (dense.target == DenseTarget::mask) values = values.pow(dense.mask_exponent);
   if (dense.target == DenseTarget::spectrum) values = ((2 * values + 19 - reference_of(noisy)) / 2).exp();
 
   return filtered(samples, framing, [&](int64_t frame, int bin) { return static_cast<float>(values(frame, bin)); });
@@ -73,10 +72,9 @@ QUELL_TEST_IN_FP32(Streaming);
 
 TEST_P(Streaming, AnyBlockSizeMatchesTheOfflineResult) {
   const std::vector<float> samples = sum_of(synthetic_speech(40000, 8000, 1), white_noise(40000, 0.05, 1));
-  for (const DenseConfig& dense :
-       {DenseConfig{.hidden = {24}},
-        {.hidden = {9, 17}, .context = 4, .lookahead = 0, .noise_frames = 0, .mask_exponent = 1.5F},
-        {.hidden = {24}, .context = 1, .target = DenseTarget::spectrum}}) {
+  for (const DenseConfig& dense : {DenseConfig{.hidden = {24}},
+                                   {.hidden = {9, 17}, .context = 4, .lookahead = 0, .noise_frames = 0},
+                                   {.hidden = {24}, .context = 1, .target = DenseTarget::spectrum}}) {
     const Model model = random_dense_model(dense);
     const std::vector<float> expected = enhance_offline(model, samples);
     for (const size_t block : {1, 32, 441, 40000}) {
