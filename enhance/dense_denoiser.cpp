@@ -38,8 +38,16 @@ class DenseEstimator final : public GainEstimator {
         bins_(model.layout.bins),
         frames_(backend, std::max(kBatchRows + model.layout.frames(), model.config.dense.noise_frames) * bins_),
         noise_estimate_(backend, bins_),
+        opening_(backend, 1),
         windows_(backend, kBatchRows),
-        activations_(backend, model.shape, kBatchRows, Precision::fp32) {}
+        activations_(backend, model.shape, kBatchRows, Precision::fp32),
+        host_frames_(frames_.size()),
+        host_windows_(kBatchRows),
+        host_estimates_(kBatchRows, Tensor::stride_for(model.shape.sizes.back())) {
+    kept_.reserve((kBatchRows + model.layout.frames() + model.config.dense.noise_frames) * bins_);
+  }
+
+  int frames_at_once() const override { return kBatchRows; }
 
   void push(std::span<const Complex> spectra, bool is_last, std::vector<Complex>& gains) override {
     for (; !spectra.empty(); spectra = spectra.subspan(channels_ * bins_), ++seen_) {
@@ -71,32 +79,33 @@ class DenseEstimator final : public GainEstimator {
   }
 
   void upload_normalised(int64_t first, int64_t count) {
-    Matrix frames(count, bins_);
-    std::ranges::copy(noisy(first, count), frames.values().begin());
-    model_.coding.input.apply(frames);
-    frames_.upload(backend_, frames.values());
+    const auto frames = std::span(host_frames_).first(count * bins_);
+    std::ranges::copy(noisy(first, count), frames.begin());
+    for (int64_t row = 0; row < count; ++row) model_.coding.input.apply(frames.subspan(row * bins_, bins_));
+    frames_.upload(backend_, frames);
   }
 
   void estimate_noise() {
     const Segment start{0, std::min<int64_t>(seen_, model_.config.dense.noise_frames)};
     upload_normalised(0, start.count);
-    const Buffer<Segment> segment(backend_, {&start, 1});
-    backend_.segment_means(frames_.data(), bins_, segment.span(), noise_estimate_.data());
-    backend_.wait();
+    opening_.upload(backend_, {&start, 1});
+    backend_.segment_means(frames_.data(), bins_, opening_.span(), noise_estimate_.data());
   }
 
   void estimate_gains(int rows, std::vector<Complex>& gains) {
     const int64_t first = first_needed();
     upload_normalised(first, std::min(done_ + rows + model_.layout.future, seen_) - first);
-    std::vector<Window> windows(rows);
+    const auto windows = std::span(host_windows_).first(rows);
     for (int row = 0; row < rows; ++row) windows[row] = Window::in({-first, seen_}, 0, done_ + row);
     windows_.upload(backend_, windows);
 
     backend_.gather_windows({model_.layout, frames_.data(), noise_estimate_.data(), windows_.data()}, {},
                             activations_.input().first_rows(rows));
-    Matrix estimates = download(backend_, activations_.forward(backend_, model_.network.layers(), rows));
+    const TensorView estimates = activations_.forward(backend_, model_.network.layers(), rows);
+    backend_.copy_out(estimates.data, host_estimates_.values().data(), rows * host_estimates_.row(0).size_bytes());
     for (int row = 0; row < rows; ++row) {
-      const auto of_frame = model_.coding.to_gains(noisy(done_ + row, 1), estimates.row(row));
+      const auto of_frame =
+          model_.coding.to_gains(noisy(done_ + row, 1), host_estimates_.row(row).first(estimates.cols));
       gains.insert(gains.end(), of_frame.begin(), of_frame.end());
     }
     done_ += rows;
@@ -113,8 +122,12 @@ class DenseEstimator final : public GainEstimator {
   int64_t done_ = 0;
 
   Buffer<float> frames_, noise_estimate_;
+  Buffer<Segment> opening_;
   Buffer<Window> windows_;
   DenseActivations activations_;
+  std::vector<float> host_frames_;
+  std::vector<Window> host_windows_;
+  Matrix host_estimates_;  // Padded like the tensor.
 };
 
 std::unique_ptr<GainEstimator> DenseDenoiser::start_stream(Backend& backend, int /*rate*/, int channels) const {

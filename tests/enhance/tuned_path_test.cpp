@@ -101,7 +101,7 @@ TEST(FusedHalves, MatchThePrimitivesAtEachVectorWidthOnAnyThreads) {
 
 TEST(LiveStream, AllocatesNothingFromItsFirstHopOn) {
   const std::vector<float> samples = noisy_speech(200000, 48000, 1);
-  for (const Model& model : {random_band_model({}), random_band_model()}) {
+  for (const Model& model : {random_band_model({}), random_dense_model()}) {
     CpuBackend backend(1);
     const auto denoiser = make_denoiser(backend, model);
     std::optional<Enhancer> enhancer;
