@@ -13,7 +13,7 @@
 namespace quell {
 namespace {
 
-const Framing kFraming = Framing::standard(16000, WindowShape::sqrt_hann);
+constexpr Framing kFraming{.window = WindowShape::sqrt_hann};
 
 struct Spectra {
   Reference noisy, clean;

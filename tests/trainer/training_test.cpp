@@ -23,7 +23,7 @@ TrainConfig small_config(Precision precision, int64_t steps) {
 }
 
 struct TrainingRun final : RunOutput {
-  TrainingRun(const Device& device, const TrainConfig& config, int threads = 2, LoopOptions loop = {1, 1000},
+  TrainingRun(const Device& device, const TrainConfig& config, int threads = 2, const LoopOptions& loop = {1, 1000},
               int held_out = 3) {
     const auto backend = device.open_training_backend(threads);
     ThreadPool pool(threads);
