@@ -44,23 +44,17 @@ mix() {
   "$quell" mix --speech "$work/speech-$1.txt" --noise "$work/noise-$1.txt" --out "$work/$1" "${@:2}"
 }
 
-train() {
-  rm -rf "$work/run"
-  "$quell" train --config "$recipe/train.ini" --noisy "$work/train/noisy" --clean "$work/train/clean" \
-    --out "$work/run" "${@:2}"
-}
-
 enhance() {
   rm -rf "$work/test/enhanced"
-  "$quell" enhance "$work/test/noisy" "$work/test/enhanced" --model "$work/run/model.safetensors"
+  "$quell" enhance "$work/test/noisy" "$work/test/enhanced" --model "$work/model/model.safetensors"
 }
 
 build_quell
 if [[ -n $speech ]]; then stage data prepare_own_data "$speech" "$noise"; else stage data prepare_prompts; fi
 stage mix-train mix train --snr=-3,2,7
 stage mix-test mix test --snr=0,5
-# The checksum makes an edit of train.ini train again.
-stage train train "$(cksum <"$recipe/train.ini")" "${train_options[@]}"
+stage train train_model --config "$recipe/train.ini" --noisy "$work/train/noisy" --clean "$work/train/clean" \
+  "${train_options[@]}"
 stage enhance enhance
 
 say "Scores on held-out speech and noise, at 0 and 5 dB SNR"
@@ -74,5 +68,5 @@ Listen to these two, or open $work/report.html for more:
   before  $work/test/noisy/$longest
   after   $work/test/enhanced/$longest
 Then try a recording of your own:
-  $quell enhance noisy.wav clean.wav --model $work/run/model.safetensors
+  $quell enhance noisy.wav clean.wav --model $work/model/model.safetensors
 END
