@@ -177,15 +177,15 @@ TEST(BandPeer, PyTorchGivesTheSameOutputAndGradients) {
   const auto backend = open_cpu()->open_training_backend(2);
   const LearntBatch batch(*backend, {}, kShape, Precision::fp32);
   const Batch spectra = batch.learner.batch(Learner::Mode::training);
-  const BandNetwork network(*backend, {}, batch.model.weights);
+  // The learner's own weights: packed ones take the fused kernels, whose rounding puts some ReLUs on the other side.
+  const BandLayers layers({}, [&](const std::string& name) { return batch.learner.parameters().find(name).operand(); });
   const BandActivations activations(*backend, {}, kShape, Precision::fp32, BandActivations::Use::training);
 
   Weights arrays = batch.model.weights;
-  arrays.set_matrix("output",
-                    download(*backend, activations.forward(*backend, network.layers(), spectra.input, kShape)));
+  arrays.set_matrix("output", download(*backend, activations.forward(*backend, layers, spectra.input, kShape)));
   arrays.set_matrix("features", download(*backend, activations.features()));
   const HalfScratch inside = activations.scratch(kShape.rows());
-  for (int block = 0; const auto& [time, band] : network.layers().blocks) {
+  for (int block = 0; const auto& [time, band] : layers.blocks) {
     backend->Backend::time_half(activations.input_of(2 * block), time, kShape, {}, inside, inside.narrow);
     arrays.set_matrix(fmt::format("relu.{}", 2 * block), download(*backend, inside.hidden));
     arrays.set_matrix(fmt::format("relu.{}", 2 * block + 1), download(*backend, inside.wide));
