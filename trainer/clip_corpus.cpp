@@ -8,15 +8,12 @@
 #include "features/io/audio_reader.h"
 #include "features/io/feature_file.h"
 #include "features/io/sources.h"
+#include "trainer/pair_samples.h"
 
 namespace quell {
 namespace {
 
 namespace fs = std::filesystem;
-
-void warn_of_silence(const fs::path& path, Reporter& reporter) {
-  reporter.warn(fmt::format("{} is silent and is passed over", path.string()));
-}
 
 /// What `convert` makes of each file's samples. It gives nothing for a silent file.
 template <class Convert>
@@ -69,18 +66,11 @@ std::vector<ClipPair> load_clip_pairs(const fs::path& noisy, const fs::path& cle
   std::atomic<int64_t> done = 0;
   pool.for_each(std::ssize(files), [&](int64_t index) {
     const SourcePair& pair = files[index];
-    const auto read = [&](const fs::path& path) {
+    for (const fs::path& path : {pair.first, pair.second}) {
       if (has_feature_extension(path)) throw FileError(path, "holds features, but the band network learns from audio");
-      return read_mono(path, reporter, rate).samples;
-    };
-    const std::vector<float> with_noise = read(pair.first);
-    const std::vector<float> without = read(pair.second);
-    const int64_t length = common_length(pair, std::ssize(with_noise), std::ssize(without), rate);
-    const auto speech = std::span(without).first(length);
-    if (std::ranges::all_of(speech, [](float sample) { return sample == 0; })) {
-      warn_of_silence(pair.second, reporter);
-    } else {
-      pairs[index] = ClipPair::of(pair.name, std::span(with_noise).first(length), speech);
+    }
+    if (const auto samples = read_pair_samples(pair, rate, reporter)) {
+      pairs[index] = ClipPair::of(pair.name, samples->noisy, samples->clean);
     }
     reporter.progress("Reading", ++done, std::ssize(files), {});
   });

@@ -7,29 +7,23 @@
 #include <map>
 
 #include "base/error.h"
-#include "features/io/audio_reader.h"
 #include "features/io/feature_file.h"
 #include "features/io/sources.h"
 #include "features/log_spectra.h"
+#include "trainer/pair_samples.h"
 
 namespace quell {
 namespace {
 
 std::vector<FramePair> load_audio(const SourcePair& files, const ModelConfig& model, Reporter& reporter) {
   const Framing framing = model.framing();
-  std::vector<float> noisy = read_mono(files.first, reporter, framing.rate).samples;
-  std::vector<float> clean = read_mono(files.second, reporter, framing.rate).samples;
-  const int64_t length = common_length(files, std::ssize(noisy), std::ssize(clean), framing.rate);
-  noisy.resize(length);
-  clean.resize(length);
-  if (std::ranges::all_of(clean, [](float sample) { return sample == 0; })) {
-    reporter.warn(fmt::format("{} is silent and is passed over", files.second.string()));
-    return {};
-  }
+  const auto samples = read_pair_samples(files, framing.rate, reporter);
+  if (!samples) return {};
+  const auto& [noisy, clean] = *samples;
   std::vector<FramePair> pairs;
   pairs.push_back({files.name, log_power_spectra(noisy, framing), log_power_spectra(clean, framing)});
   if (model.dense.needs_noise()) {
-    std::vector<float> noise(length);
+    std::vector<float> noise(noisy.size());
     std::ranges::transform(noisy, clean, noise.begin(), std::minus());
     pairs.back().noise = log_power_spectra(noise, framing);
   }
