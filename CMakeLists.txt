@@ -10,6 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Compiler.cmake)
+include(cmake/Sanitisers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Cuda.cmake)
