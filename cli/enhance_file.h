@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <limits>
 #include <optional>
 
 #include "cli/enhance_plan.h"
@@ -13,7 +12,7 @@ namespace quell {
 
 /// What all the recordings of one call have in common.
 struct EnhanceOptions {
-  double limit_db = std::numeric_limits<double>::infinity();
+  double limit_db = kDefaultLimitDb;
   std::optional<RawFormat> raw;
   std::optional<int> batch;  ///< How many go through the network together.
   SpectraFile* spectra = nullptr;

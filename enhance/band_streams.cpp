@@ -60,9 +60,7 @@ void BandStreams::run(int frames) {
   backend_.copy_out(output.data, host_output_.values().data(), output.rows * host_output_.row(0).size_bytes());
 }
 
-// Bins above 8 kHz get the mean gain of those from 6 to 8 kHz.
 void BandStreams::append_gains(int slot, int bins, std::vector<Complex>& gains) const {
-  constexpr int kFirstBinOf6Khz = (kBandBins - 1) * 3 / 4;
   const int heard = std::min(bins, kBandBins);
   const size_t first = gains.size();
   gains.resize(first + bins);

@@ -5,6 +5,9 @@
 
 namespace quell {
 
+/// Bins above 8 kHz get the mean gain of those from 6 to 8 kHz.
+inline constexpr int kFirstBinOf6Khz = (kBandBins - 1) * 3 / 4;
+
 /// Streams that go through a band network together, each as one clip, with their spectra at any rate. A `slot` is a
 /// frame of the batch, counted clip after clip. Different threads may fill and read different slots between runs.
 class BandStreams {

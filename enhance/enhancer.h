@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,6 +12,9 @@
 #include "features/stft.h"
 
 namespace quell {
+
+/// The most that is removed unless the user says otherwise: by the command line, the library and an ONNX graph alike.
+inline constexpr double kDefaultLimitDb = std::numeric_limits<double>::infinity();
 
 /// The share of its amplitude that a sound keeps when at most `limit_db` are removed.
 float share_kept(double limit_db);

@@ -35,8 +35,6 @@ class RestartingEstimator final : public GainEstimator {
   }
 
  private:
-  static constexpr int kLongestPause = 16;
-
   std::unique_ptr<GainEstimator> estimator_;
   size_t bins_, frame_size_;
   int64_t silent_frames_ = 0;

@@ -26,9 +26,10 @@ struct alignas(8) Bin {
 /// A bin with its phase kept and its magnitude raised to 0.3, which is close to how loudness grows.
 struct CompressedBin {
   static constexpr float kExponent = 0.3F;
+  static constexpr float kLeastPower = 1e-8F;
 
   QUELL_HOST_DEVICE explicit CompressedBin(Bin bin)
-      : power(bin.power() + 1e-8F), factor(powf(power, (kExponent - 1) / 2)), value(bin * factor) {}
+      : power(bin.power() + kLeastPower), factor(powf(power, (kExponent - 1) / 2)), value(bin * factor) {}
 
   QUELL_HOST_DEVICE float magnitude() const { return factor * sqrtf(power); }
 
@@ -37,9 +38,11 @@ struct CompressedBin {
   Bin value;
 };
 
-/// The log power of a bin, with a floor 70 dB under the level.
+/// 70 dB under the level.
+inline constexpr float kFloorUnderLevel = 1e-7F;
+
 QUELL_HOST_DEVICE inline float floored_log_power(Bin bin, FrameLevel level) {
-  return logf(bin.power() + 1e-7F * level.power);
+  return logf(bin.power() + kFloorUnderLevel * level.power);
 }
 
 /// A bin's running mean log power, after one more frame.
@@ -48,6 +51,10 @@ QUELL_HOST_DEVICE inline float next_trend(float trend, Bin bin, FrameLevel level
 }
 
 inline constexpr int kFeaturePlanes = 4;
+// These bring the first two planes into the range of the others.
+inline constexpr float kLevelPlaneOffset = 4;
+inline constexpr float kLevelPlaneScale = 0.25F;
+inline constexpr float kTrendPlaneScale = 1.0F / 3;
 
 /// The log power against the level and against the bin's own trend, then the compressed real and imaginary parts.
 struct BinFeatures {
@@ -60,8 +67,8 @@ QUELL_HOST_DEVICE inline BinFeatures features_of(Bin bin, int index, FrameLevel 
   const float log_power = floored_log_power(bin, level);
   // The sign moves the origin of the phase to the middle of the frame, so that a tone's bins agree.
   const Bin compressed = CompressedBin(bin * ((index % 2 == 0 ? 1.0F : -1.0F) / sqrtf(level.power))).value;
-  return {{(log_power - logf(level.power) + 4) * 0.25F, is_silent ? 0 : (log_power - trend) * (1.0F / 3),
-           compressed.real, compressed.imag}};
+  return {{(log_power - logf(level.power) + kLevelPlaneOffset) * kLevelPlaneScale,
+           is_silent ? 0 : (log_power - trend) * kTrendPlaneScale, compressed.real, compressed.imag}};
 }
 
 /// The factor on a noisy bin that two outputs of the network stand for.

@@ -19,6 +19,13 @@ struct alignas(8) FrameLevel {
 /// of a second before it was loud too. Digital silence does not count at all.
 class RunningLevel {
  public:
+  static constexpr int kProofFrames = 16;
+  static constexpr float kLevelFrames = 125;
+  static constexpr float kTrendFrames = 60;
+  static constexpr float kLargestRise = 2;
+  static constexpr float kHeadroom = 16;  ///< No frame stands higher over the level, which bounds the features.
+  static constexpr float kSilence = 1e-24F;
+
   /// Takes the mean power of the next frame's bins.
   QUELL_HOST_DEVICE FrameLevel hear(float power) {
     const bool is_sound = power > kSilence && power < 1 / kSilence;  // NaN is not.
@@ -39,13 +46,6 @@ class RunningLevel {
   }
 
  private:
-  static constexpr int kProofFrames = 16;
-  static constexpr float kLevelFrames = 125;
-  static constexpr float kTrendFrames = 60;
-  static constexpr float kLargestRise = 2;
-  static constexpr float kHeadroom = 16;  ///< No frame stands higher over the level, which bounds the features.
-  static constexpr float kSilence = 1e-24F;
-
   QUELL_HOST_DEVICE void forget(float kept) {
     mean_ *= kept;
     weight_ *= kept;

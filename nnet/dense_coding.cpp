@@ -21,18 +21,14 @@ Normaliser load_normaliser(const Weights& weights, const std::string& name, int 
 }
 
 float spectrum_gain(float noisy, float estimate) {
-  // Far beyond any real bin, but it keeps the gain finite whatever the network says.
-  constexpr float kLargestRise = 40;
-  return gain_between(noisy, std::min(estimate, noisy + kLargestRise));
+  return gain_between(noisy, std::min(estimate, noisy + DenseCoding::kLargestRise));
 }
 
 /// Where speech is sure to dominate, the noisy bin is nearer to it than the estimate is. In between, the square root
 /// gives the mean of the two log powers.
 float post_processed(float gain, float binary_mask) {
-  constexpr float kSure = 0.9F;
-  constexpr float kLikely = 0.6F;
-  if (binary_mask > kSure) return 1;
-  return binary_mask > kLikely ? std::sqrt(gain) : gain;
+  if (binary_mask > DenseCoding::kSure) return 1;
+  return binary_mask > DenseCoding::kLikely ? std::sqrt(gain) : gain;
 }
 
 }  // namespace

@@ -20,6 +20,12 @@ struct VarianceRatios {
 /// Translates between log power spectra and what a dense network takes and gives, in both directions, so that
 /// training and enhancement cannot disagree.
 struct DenseCoding {
+  /// Of a log power. Far beyond any real bin, but it keeps the gain finite whatever the network says.
+  static constexpr float kLargestRise = 40;
+  // The values of the binary mask at which post-processing keeps the noisy bin, and meets it halfway.
+  static constexpr float kSure = 0.9F;
+  static constexpr float kLikely = 0.6F;
+
   DenseTarget target = DenseTarget::mask;
   Normaliser input;
   Normaliser output;                ///< Only for a spectrum target.
