@@ -89,11 +89,15 @@ void CpuBackend::gate(TensorView hidden, TensorView mix, TensorView gated) {
   require_gate_shapes(hidden, mix, gated);
   for_each_frame(hidden, [&](int frame) {
     const auto both = cpu::frame_of(hidden, frame);
-    const auto b = both.rightCols(gated.cols);
-    thread_local cpu::FrameArray opened;
-    opened = b / (1 + (-b).exp());
     auto result = cpu::frame_of(gated, frame);
-    result.matrix().noalias() = cpu::frame_of(mix, 0).matrix() * opened.matrix();
+    // In parts that fit on the stack, since a live stream must not allocate.
+    constexpr int kMostCols = 128;
+    for (int first = 0; first < gated.cols; first += kMostCols) {
+      const auto b = both.middleCols(gated.cols + first, std::min(kMostCols, gated.cols - first));
+      const Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor, kBands, kMostCols> opened =
+          b / (1 + (-b).exp());
+      result.middleCols(first, b.cols()).matrix().noalias() = cpu::frame_of(mix, 0).matrix() * opened.matrix();
+    }
     result = both.leftCols(gated.cols) * (1 + result);
   });
 }
