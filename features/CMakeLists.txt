@@ -1,2 +1,1 @@
 quell_add_folder(quell_features SUBFOLDERS metrics PUBLIC quell_base PRIVATE Eigen3::Eigen PkgConfig::highway PkgConfig::kissfft)
-add_subdirectory(io)

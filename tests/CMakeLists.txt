@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(quell_tests ${sources})
 # Tests spend their time in the libraries, so optimising them only slows the build.
 target_compile_options(quell_tests PRIVATE -O1)
-target_link_libraries(quell_tests PRIVATE quell_cli Eigen3::Eigen nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+target_link_libraries(quell_tests PRIVATE quell_cli quell_api quell_plugin Eigen3::Eigen nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 target_link_options(quell_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=malloc,--wrap=calloc) # For support/allocations.h.
 add_dependencies(quell_tests quell)
 add_test(NAME quell_tests COMMAND quell_tests)
