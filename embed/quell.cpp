@@ -53,6 +53,8 @@ QuellStatus guarded(FunctionRef<void()> work) noexcept {
     return fail(error.status, error.what());
   } catch (const FileError& error) {
     return fail(QUELL_ERROR_FILE, error.what());
+  } catch (const OutOfMemory& error) {
+    return fail(QUELL_ERROR_MEMORY, error.what());
   } catch (const std::bad_alloc&) {
     return fail(QUELL_ERROR_MEMORY, "out of memory");
   } catch (const std::exception& error) {

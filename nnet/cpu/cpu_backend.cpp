@@ -28,7 +28,7 @@ DeviceMemory CpuBackend::allocate(size_t bytes) {
   constexpr size_t kCacheLine = 64;
   size_t space = bytes + kCacheLine;
   void* const block = std::calloc(space, 1);
-  if (block == nullptr) throw Error("out of memory: {} MiB more were needed", bytes >> 20);
+  if (block == nullptr) throw OutOfMemory("out of memory: {} MiB more were needed", bytes >> 20);
   void* start = block;
   return {std::align(kCacheLine, bytes, start, space), [block](void*) { std::free(block); }};
 }

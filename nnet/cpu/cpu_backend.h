@@ -1,10 +1,17 @@
 #pragma once
 
+#include "base/error.h"
 #include "base/thread_pool.h"
 #include "nnet/backend.h"
 #include "nnet/cpu/forward_kernels.h"
 
 namespace quell {
+
+/// What `CpuBackend::allocate` throws.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
 
 /// The forward operations on the CPU, in fp32. Each is finished when it returns. No sum is cut into tasks by the
 /// number of threads, so that never changes a result.
