@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "base/text.h"
 
@@ -29,13 +28,6 @@ std::string two_columns(std::string start, std::string_view text) {
   return lines + line + '\n';
 }
 
-std::string entry(const Setting& setting) {
-  const std::string value = setting.print();
-  const bool is_unset = value.empty() || (setting.kind == Setting::Kind::flag && value == "false");
-  return two_columns("  " + synopsis(setting),
-                     setting.is_required || is_unset ? setting.help : fmt::format("{} [{}]", setting.help, value));
-}
-
 }  // namespace
 
 std::string synopsis(const Setting& setting) {
@@ -45,25 +37,41 @@ std::string synopsis(const Setting& setting) {
   return setting.is_positional ? value : fmt::format("--{} {}", setting.name, value);
 }
 
-std::string help_text(std::string_view name, std::string_view summary, std::string_view details,
-                      const Settings& settings) {
-  std::string text = fmt::format("{}.\n\nUsage: quell {}", summary, name);
-  std::vector<std::string> sections;
+std::string usage_line(std::string_view name, const Settings& settings) {
+  std::string text = fmt::format("quell {}", name);
   for (const auto& setting : settings.all()) {
     if (setting.is_required) {
       text += fmt::format(" {}", synopsis(setting));
     } else if (setting.is_positional) {
       text += fmt::format(" [{}]", synopsis(setting));
     }
+  }
+  return text + " [options]";
+}
+
+std::string description(const Setting& setting) {
+  const std::string value = setting.print();
+  const bool is_unset = value.empty() || (setting.kind == Setting::Kind::flag && value == "false");
+  return setting.is_required || is_unset ? setting.help : fmt::format("{} [{}]", setting.help, value);
+}
+
+std::vector<std::string> sections_of(const Settings& settings) {
+  std::vector<std::string> sections;
+  for (const auto& setting : settings.all()) {
     if (std::ranges::find(sections, setting.section) == sections.end()) sections.push_back(setting.section);
   }
-  text += " [options]\n";
+  return sections;
+}
+
+std::string help_text(std::string_view name, std::string_view summary, std::string_view details,
+                      const Settings& settings) {
+  std::string text = fmt::format("{}.\n\nUsage: {}\n", summary, usage_line(name, settings));
   if (!details.empty()) text += fmt::format("\n{}\n", details);
 
-  for (const auto& section : sections) {
+  for (const auto& section : sections_of(settings)) {
     text += fmt::format("\n{}:\n", section.empty() ? "Options" : section);
     for (const auto& setting : settings.all()) {
-      if (setting.section == section) text += entry(setting);
+      if (setting.section == section) text += two_columns("  " + synopsis(setting), description(setting));
     }
   }
   return text + two_columns("  --help", "show this text; defaults are in brackets") +

@@ -13,15 +13,14 @@
 #include "base/version.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/options.h"
 
 namespace quell {
 namespace {
 
 std::string overview(std::span<const Subcommand> subcommands) {
-  std::string text =
-      "Quell trains neural networks to remove noise from speech, and enhances recordings with them.\n\n"
-      "Usage: quell COMMAND [options]\n\nCommands:\n";
+  std::string text = fmt::format("{}\n\nUsage: quell COMMAND [options]\n\nCommands:\n", kProgramSummary);
   for (const auto& subcommand : subcommands) text += fmt::format("  {:<10}{}\n", subcommand.name, subcommand.summary);
   return text + "\n'quell COMMAND --help' lists a command's options; 'quell --version' gives the release.\n";
 }
@@ -46,29 +45,20 @@ bool asks_for_help(std::span<const std::string> arguments) {
   return has_word(arguments, "--help") || has_word(arguments, "-h");
 }
 
+ExitStatus print(std::string_view text) {
+  fmt::print("{}", text);
+  return ExitStatus::success;
+}
+
 ExitStatus run_subcommand(const Subcommand& subcommand, std::span<const std::string> arguments, Console& console) {
-  const auto command = subcommand.make();
-  Settings settings;
-  command->declare(settings);
-
-  std::filesystem::path config;
-  int threads = available_cores();
-  bool quiet = false;
-  settings.section("General");
-  if (command->takes_config())
-    settings.add("config", config, "INI", "a file of 'key = value' lines for any of these options; a flag wins");
-  settings.add("threads", threads, {1, 4096}, "CPU threads to use");
-  settings.add("quiet", quiet, "show only results, warnings and errors");
-
-  if (asks_for_help(arguments)) {
-    fmt::print("{}", help_text(subcommand.name, subcommand.summary, command->details(), settings));
-    return ExitStatus::success;
-  }
-  parse_command_line(arguments, settings);
-  if (!config.empty()) parse_config(config, settings);
-  check_required(settings);
-  console.set_quiet(quiet);
-  return command->run({.reporter = console, .threads = threads, .settings = settings});
+  Call call(subcommand);
+  if (asks_for_help(arguments))
+    return print(help_text(subcommand.name, subcommand.summary, call.command->details(), call.settings));
+  parse_command_line(arguments, call.settings);
+  if (!call.config.empty()) parse_config(call.config, call.settings);
+  check_required(call.settings);
+  console.set_quiet(call.quiet);
+  return call.command->run({.reporter = console, .threads = call.threads, .settings = call.settings});
 }
 
 ExitStatus dispatch(std::span<const Subcommand> subcommands, std::span<const std::string> arguments, Console& console) {
@@ -76,19 +66,26 @@ ExitStatus dispatch(std::span<const Subcommand> subcommands, std::span<const std
     fmt::print(stderr, "{}", overview(subcommands));
     return ExitStatus::wrong_call;
   }
-  if (has_word(arguments, "--version")) {
-    fmt::print("quell {}\n", version());
-    return ExitStatus::success;
-  }
+  if (has_word(arguments, "--version")) return print(fmt::format("quell {}\n", version()));
   if (arguments[0] != "help" && !asks_for_help(arguments.first(1)))
     return run_subcommand(find_subcommand(subcommands, arguments[0]), arguments.subspan(1), console);
+  if (has_word(arguments, "--manual")) return print(manual_page(subcommands));
+  if (has_word(arguments, "--bash-completion")) return print(bash_completion(subcommands));
   if (arguments.size() > 1)
     return run_subcommand(find_subcommand(subcommands, arguments[1]), std::vector<std::string>{"--help"}, console);
-  fmt::print("{}", overview(subcommands));
-  return ExitStatus::success;
+  return print(overview(subcommands));
 }
 
 }  // namespace
+
+Call::Call(const Subcommand& subcommand) : command(subcommand.make()), threads(available_cores()) {
+  command->declare(settings);
+  settings.section("General");
+  if (command->takes_config())
+    settings.add("config", config, "INI", "a file of 'key = value' lines for any of these options; a flag wins");
+  settings.add("threads", threads, {1, 4096}, "CPU threads to use");
+  settings.add("quiet", quiet, "show only results, warnings and errors");
+}
 
 ExitStatus run_program(std::span<const Subcommand> subcommands, std::span<const std::string> arguments) {
   Console console;
