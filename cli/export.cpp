@@ -1,7 +1,12 @@
+#include "embed/onnx/export.h"
+
 #include "base/error.h"
 #include "cli/commands.h"
-#include "enhance/model_file.h"
+#include "enhance/built_in_model.h"
+#include "enhance/enhancer.h"
+#include "features/io/audio_format.h"
 #include "features/io/extension.h"
+#include "features/io/output_file.h"
 #include "trainer/bptrain/conversion.h"
 
 namespace quell {
@@ -11,23 +16,39 @@ class ExportCommand : public Command {
  public:
   void declare(Settings& settings) override {
     settings.add("out", out_, "OUT", "the file to write; its ending chooses the format").positional().required();
-    settings.add("model", model_, "MODEL", "the model to export").required();
+    settings.add("model", model_, "MODEL", "the model to export");
+    settings.add("rate", rate_, {kMinAudioRate, kMaxAudioRate},
+                 "for .onnx: the sample rate in Hz that a band model's graph takes; the model's own, unless given");
+    settings.add("limit", limit_db_, {0, 1000}, "for .onnx: remove at most this many dB");
     declare_bptrain_dropout(settings, dropout_, "for .wts: the visible_omit and hid_omit that BPtrain will be given");
   }
 
   std::string_view details() const override {
-    return "NAME.wts is for BPtrain, and comes with NAME.input.norm and NAME.target.norm.\n\n"
+    return "NAME.onnx enhances a stream one spectrum at a time, with its state among its inputs and outputs.\n"
+           "NAME.wts is for BPtrain, and comes with NAME.input.norm and NAME.target.norm.\n\n"
+           "  quell export denoiser.onnx --rate 48000\n"
            "  quell export mlp.wts --model run/model.safetensors";
   }
 
   ExitStatus run(const Context& context) override {
-    if (extension_of(out_) != ".wts") throw UsageError("{} must end in .wts", out_.string());
-    export_wts(load_model(model_).model, out_, dropout_, context.reporter);
+    if (extension_of(out_) == ".onnx") {
+      if (context.settings.find("dropout")->was_given()) throw UsageError("--dropout goes with .wts");
+      const Model model = open_model(model_).model;
+      write_file(out_, encode_onnx(model, rate_.value_or(model.config.rate), limit_db_.value_or(kDefaultLimitDb)));
+    } else if (extension_of(out_) == ".wts") {
+      if (rate_ || limit_db_) throw UsageError("--rate and --limit go with .onnx");
+      export_wts(open_model(model_).model, out_, dropout_, context.reporter);
+    } else {
+      throw UsageError("{} must end in .onnx or .wts", out_.string());
+    }
     return ExitStatus::success;
   }
 
  private:
-  std::filesystem::path out_, model_;
+  std::filesystem::path out_;
+  std::filesystem::path model_ = kBuiltInModelName;
+  std::optional<int> rate_;
+  std::optional<double> limit_db_;
   DropoutRates dropout_;
 };
 

@@ -27,3 +27,13 @@ if(QUELL_LADSPA)
   set_target_properties(quell_ladspa PROPERTIES PREFIX "" OUTPUT_NAME quell
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/ladspa)
 endif()
+
+if(QUELL_PYTHON_MODULE)
+  # With the sources beside the module, the package can be imported from the build folder.
+  set(package ${PROJECT_BINARY_DIR}/python/quell)
+  pybind11_add_module(quell_python NO_EXTRAS python/native.cpp)
+  target_link_libraries(quell_python PRIVATE quell_api)
+  quell_export_only(quell_python PyInit__native)
+  set_target_properties(quell_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+  configure_file(python/quell/__init__.py ${package}/__init__.py COPYONLY)
+endif()

@@ -7,9 +7,13 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 recipe=$(cd "$(dirname "$0")" && pwd)
-work=${QUELL_WORK:-$root/work/$(basename "$recipe")}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/quell
-bin=$(realpath -m "${QUELL_BIN:-$root/build}")
+
+# Installed recipes have a link to the program's folder beside them, and work under the current folder.
+is_installed() { [[ -L $root/program ]]; }
+if is_installed; then bin=$root/program work=$PWD/work; else bin=$root/build work=$root/work; fi
+work=${QUELL_WORK:-$work/$(basename "$recipe")}
+bin=$(realpath -m "${QUELL_BIN:-$bin}")
 quell=$bin/quell
 
 build_packages=(
@@ -57,8 +61,8 @@ install_packages() {
 # build_quell [CMAKE_OPTION...]: makes sure that $quell exists and is up to date.
 # shellcheck disable=SC2120  # Most recipes give no options.
 build_quell() {
-  if is_prebuilt; then
-    [[ -x $quell ]] || die "QUELL_BIN is set, but there is no $quell"
+  if is_prebuilt || is_installed; then
+    [[ -x $quell ]] || die "${QUELL_BIN:+QUELL_BIN is set, but }there is no $quell"
     return
   fi
   install_packages "${build_packages[@]}"

@@ -1,0 +1,79 @@
+# What `cmake --install` and CPack put where. All paths between installed files are relative, so the tree can be moved.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(generated ${PROJECT_BINARY_DIR}/installed)
+file(MAKE_DIRECTORY ${generated})
+
+# quell_relative_path(<variable> <from folder> <to>), where both are under the prefix or absolute.
+function(quell_relative_path variable from to)
+  cmake_path(ABSOLUTE_PATH from BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
+  cmake_path(ABSOLUTE_PATH to BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
+  file(RELATIVE_PATH path ${from} ${to})
+  set(${variable} ${path} PARENT_SCOPE)
+endfunction()
+
+# quell_install_link(<folder> <name> <target>)
+function(quell_install_link folder name target)
+  quell_relative_path(path ${folder} ${target})
+  file(CREATE_LINK ${path} ${generated}/${name} SYMBOLIC)
+  install(FILES ${generated}/${name} DESTINATION ${folder})
+endfunction()
+
+if(QUELL_PYTHON_MODULE)
+  # For the wheel alone.
+  install(TARGETS quell_python DESTINATION quell COMPONENT python EXCLUDE_FROM_ALL)
+endif()
+
+# The library.
+install(TARGETS libquell EXPORT Quell INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES embed/quell.h TYPE INCLUDE)
+install(EXPORT Quell FILE QuellConfig.cmake NAMESPACE Quell:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Quell)
+write_basic_package_version_file(${generated}/QuellConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${generated}/QuellConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Quell)
+quell_relative_path(headers_from_pc ${CMAKE_INSTALL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_INCLUDEDIR})
+configure_file(packaging/quell.pc.in ${generated}/quell.pc @ONLY)
+install(FILES ${generated}/quell.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# The licence, the built-in model's credits and the manual, laid out so that their links hold.
+set(documents ${CMAKE_INSTALL_DATADIR}/doc/quell)
+file(READ LICENSE licence)
+file(READ models/README.md model_card)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS LICENSE models/README.md)
+# Slim systems drop every document of a package but this one.
+file(WRITE ${generated}/copyright "${licence}\n${model_card}")
+install(FILES README.md LICENSE ${generated}/copyright DESTINATION ${documents})
+install(FILES models/README.md DESTINATION ${documents}/models)
+install(DIRECTORY docs examples DESTINATION ${documents} PATTERN __pycache__ EXCLUDE)
+
+set(data ${CMAKE_INSTALL_DATADIR}/quell)
+if(QUELL_LADSPA)
+  # Hosts search lib/ladspa, whatever the architecture.
+  install(TARGETS quell_ladspa DESTINATION lib/ladspa)
+  install(FILES embed/ladspa/quell-microphone.conf DESTINATION ${data})
+endif()
+
+if(NOT QUELL_PROGRAM)
+  return()
+endif()
+
+# The program finds its modules beside itself, so all go into a private folder, and bin/ gets a link.
+set(program ${CMAKE_INSTALL_LIBDIR}/quell)
+install(TARGETS quell DESTINATION ${program})
+if(QUELL_CUDA_FOUND)
+  set_target_properties(quell_cuda PROPERTIES INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+  install(TARGETS quell_cuda DESTINATION ${program})
+endif()
+quell_install_link(${CMAKE_INSTALL_BINDIR} quell ${program}/quell)
+
+install(DIRECTORY recipes DESTINATION ${data} USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+quell_install_link(${data} program ${program})
+quell_install_link(${documents} recipes ${data}/recipes)
+
+add_custom_command(OUTPUT ${generated}/quell.1 ${generated}/quell.bash DEPENDS quell
+                   COMMAND quell help --manual > ${generated}/quell.1
+                   COMMAND quell help --bash-completion > ${generated}/quell.bash)
+add_custom_target(quell_manual ALL DEPENDS ${generated}/quell.1 ${generated}/quell.bash)
+install(FILES ${generated}/quell.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${generated}/quell.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME quell)
+
+include(cmake/Package.cmake)
