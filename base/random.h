@@ -16,6 +16,7 @@ enum class RandomUse : uint32_t {
   mixing = 3,
   synthetic_data = 4,
   unit_states = 5,
+  shards = 6,
 };
 
 /// The 128 bits that go into, or come out of, one call of Philox.

@@ -4,7 +4,8 @@
 #include "cli/options.h"
 #include "features/io/output_file.h"
 #include "trainer/bptrain/epoch.h"
-#include "trainer/devices.h"
+#include "trainer/ranks/rank.h"
+#include "trainer/ranks/sums.h"
 
 namespace quell {
 namespace {
@@ -24,6 +25,7 @@ class BptrainCommand : public Command {
   void declare(Settings& settings) override {
     declare_assignments(settings);
     device_.declare(settings);
+    sums_.declare(settings);
     settings.add_choice("precision", precision_, {{"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
                         "of the products; weights are always kept in fp32");
     arguments_.declare(settings);
@@ -39,29 +41,46 @@ class BptrainCommand : public Command {
 
   ExitStatus run(const Context& context) override {
     const Stopwatch watch;
-    arguments_.validate();
+    Rank rank(context.reporter);
+    arguments_.validate(rank.ranks().count());
+    if (rank.ranks().is_leader()) {
+      lead(rank, context, watch);
+    } else {
+      train(rank, context);
+    }
+    rank.ranks().finish();
+    return ExitStatus::success;
+  }
+
+ private:
+  BptrainEpoch train(Rank& rank, const Context& context) {
+    const auto device = rank.open_device(device_);
+    if (!device->supports(precision_)) {
+      rank.warn(fmt::format("{} has no bf16, so training is in fp32", device->name()));
+      precision_ = Precision::fp32;
+    }
+    const int threads = rank.threads(*context.settings.find("threads"), context.threads);
+    const auto backend = device->open_training_backend(threads);
+    const auto exchange = sums_.open(*backend, rank.ranks());
+    return run_bptrain_epoch(arguments_, *backend, {rank.ranks(), exchange.get()}, precision_, threads, rank);
+  }
+
+  void lead(Rank& rank, const Context& context, const Stopwatch& watch) {
     // Opened first, so that a wrong path does not cost the whole epoch.
     OutputFile weights(arguments_.outwts_file);
     OutputFile log(arguments_.log_file);
-    const auto device = device_.open(context.reporter);
-    if (!device->supports(precision_)) {
-      context.reporter.warn(fmt::format("{} has no bf16, so training is in fp32", device->name()));
-      precision_ = Precision::fp32;
-    }
-
-    const BptrainEpoch epoch = run_bptrain_epoch(arguments_, *device, precision_, context.threads, context.reporter);
+    const BptrainEpoch epoch = train(rank, context);
     weights.append(encode_wts(epoch.network));
     weights.commit();
     log.append(log_text(context.settings, epoch, watch.seconds()));
     log.commit();
     context.reporter.note(
         fmt::format("Wrote {}; its cross-validation error is {:f}", weights.path().string(), epoch.cv_error));
-    return ExitStatus::success;
   }
 
- private:
   BptrainArguments arguments_;
   DeviceChoice device_;
+  SumsChoice sums_;
   Precision precision_ = Precision::fp32;
 };
 

@@ -8,6 +8,7 @@
 #include "cli/stop_signals.h"
 #include "cli/train_options.h"
 #include "report/training_page.h"
+#include "trainer/ranks/rank.h"
 #include "trainer/run_folder.h"
 #include "trainer/run_identity.h"
 
@@ -26,7 +27,8 @@ class TrainCommand : public Command {
   std::string_view details() const override {
     return "Writes DIR/model.safetensors, the best by validation loss or else the last, DIR/log.jsonl,\n"
            "DIR/report.html and a checkpoint. The same call again resumes, and more steps extend the run.\n"
-           "SIGINT, SIGTERM, SIGUSR1 and --time-limit save it and stop with status 75.\n\n"
+           "SIGINT, SIGTERM, SIGUSR1 and --time-limit save it and stop with status 75. Under mpirun or srun,\n"
+           "each process takes a GPU and its share of --batch.\n\n"
            "  quell train --config recipes/quickstart/train.ini --noisy pairs/noisy --clean pairs/clean --out run/\n"
            "  quell train --config recipes/default/train.ini --speech speech/ --noise noise/ --out run/";
   }
@@ -34,21 +36,44 @@ class TrainCommand : public Command {
   ExitStatus run(const Context& context) override {
     catch_stop_signals();
     options_.sources.validate();
-    const auto device = options_.device.open(context.reporter);
-    const std::optional<Precision> asked_precision = options_.config.precision;
-    options_.resolve(context.settings, *device, context.reporter);
-
-    RunFolder folder(options_.out, options_.config, context.reporter);
-    std::optional<Checkpoint> checkpoint = folder.open_run(identify(asked_precision, context));
-    const bool was_complete = checkpoint && checkpoint->state.steps_done == total_steps(checkpoint->steps_per_epoch);
-    const bool is_complete = was_complete || train(*device, folder, std::move(checkpoint), context);
-    write_training_page(options_.out, context.settings);
-    const char* outcome = was_complete ? "The run is complete already; more steps would extend it. See" : "Wrote";
-    context.reporter.note(fmt::format("{} {}", outcome, folder.model_path().string()));
-    return is_complete ? ExitStatus::success : ExitStatus::can_go_on;
+    Rank rank(context.reporter);
+    const Context own{rank, rank.threads(*context.settings.find("threads"), context.threads), context.settings};
+    const auto device = rank.open_device(options_.device);
+    const ExitStatus status = run_as(rank.ranks(), *device, own);
+    rank.ranks().finish();
+    return status;
   }
 
  private:
+  /// Only the leader touches the run's folder.
+  ExitStatus run_as(const Ranks& ranks, const Device& device, const Context& context) {
+    const std::optional<Precision> asked_precision = options_.config.precision;
+    options_.resolve(context.settings, device, context.reporter);
+    options_.config.require_equal_shares(ranks.count());
+
+    std::optional<Checkpoint> checkpoint;
+    if (ranks.is_leader()) {
+      checkpoint =
+          folder_.emplace(options_.out, options_.config, context.reporter).open_run(identify(asked_precision, context));
+    }
+    share(ranks, checkpoint);
+    const bool was_complete = checkpoint && checkpoint->state.steps_done == total_steps(checkpoint->steps_per_epoch);
+    const bool is_complete = was_complete || train(ranks, device, std::move(checkpoint), context);
+    if (folder_) {
+      write_training_page(options_.out, context.settings);
+      const char* outcome = was_complete ? "The run is complete already; more steps would extend it. See" : "Wrote";
+      context.reporter.note(fmt::format("{} {}", outcome, folder_->model_path().string()));
+      folder_.reset();
+    }
+    return is_complete ? ExitStatus::success : ExitStatus::can_go_on;
+  }
+
+  static void share(const Ranks& ranks, std::optional<Checkpoint>& checkpoint) {
+    std::string bytes = checkpoint && ranks.count() > 1 ? encode_checkpoint(*checkpoint) : "";
+    ranks.broadcast(bytes);
+    if (!checkpoint && !bytes.empty()) checkpoint = decode_checkpoint(bytes);
+  }
+
   RunIdentity identify(std::optional<Precision> asked_precision, const Context& context) const {
     TrainConfig asked = options_.config;
     asked.precision = asked_precision;
@@ -64,28 +89,35 @@ class TrainCommand : public Command {
   }
 
   /// Returns whether it took the last step.
-  bool train(const Device& device, RunFolder& folder, std::optional<Checkpoint> checkpoint, const Context& context) {
+  bool train(const Ranks& ranks, const Device& device, std::optional<Checkpoint> checkpoint, const Context& context) {
     TrainConfig& config = options_.config;
     if (checkpoint) config.initial = checkpoint->state.weights;
     const auto backend = device.open_training_backend(context.threads);
-    Task task = options_.sources.load(*backend, config, context.threads, context.reporter);
+    const auto exchange = options_.sums.open(*backend, ranks);
+    Site site(device, *backend, context.threads, context.reporter, {ranks, exchange.get()});
+    Task task = options_.sources.load(site, config);
     const OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
     const Schedule& schedule = optimiser.schedule;
-    Trainer trainer(*backend, std::move(task), optimiser);
+    Trainer trainer(*backend, std::move(task), optimiser, site);
 
-    Checkpointing checkpointing{
-        .save = [&](TrainerState state, const RunRecord& record) { folder.save(schedule, std::move(state), record); },
-        .should_stop = [this] { return should_stop(); }};
+    Checkpointing checkpointing{.save =
+                                    [&](TrainerState state, const RunRecord& record) {
+                                      if (folder_) folder_->save(schedule, std::move(state), record);
+                                    },
+                                .should_stop = [this] { return should_stop(); }};
     if (checkpoint) {
       trainer.restore(checkpoint->state);
       checkpointing.resumed = checkpoint->record;
       checkpoint.reset();
       context.reporter.note(fmt::format("Resuming after step {}", trainer.steps_done()));
     }
-    context.reporter.note(
-        fmt::format("Training for {} steps on {} ({})", schedule.total_steps, device.name(), device.description()));
+    context.reporter.note(fmt::format("Training for {} steps on {} ({}){}", schedule.total_steps, device.name(),
+                                      device.description(),
+                                      ranks.count() > 1 ? fmt::format(", as one of {} ranks", ranks.count()) : ""));
     options_.loop.remedy += ", with another --out; this one keeps its last good checkpoint";
-    run_training(trainer, options_.loop, folder, context.reporter, checkpointing);
+    LastWeights unused;
+    run_training(trainer, options_.loop, folder_ ? static_cast<RunOutput&>(*folder_) : unused, context.reporter,
+                 checkpointing);
 
     if (trainer.steps_done() == schedule.total_steps) return true;
     context.reporter.note(fmt::format("Stopped after step {} of {}; the same call goes on from there",
@@ -95,6 +127,7 @@ class TrainCommand : public Command {
 
   Stopwatch since_start_;
   TrainOptions options_;
+  std::optional<RunFolder> folder_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@ void TrainOptions::declare(Settings& settings) {
   sources.declare(settings);
   settings.add("init", init, "MODEL", "start from this model's shape and weights; 'built-in' is the built-in one");
   device.declare(settings);
+  sums.declare(settings);
   loop.declare(settings);
   settings.add("time-limit", time_limit_minutes, {0, 1e9}, "minutes after which to save a checkpoint and stop");
   config.declare(settings);

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "trainer/devices.h"
+#include "trainer/ranks/sums.h"
 #include "trainer/task_sources.h"
 #include "trainer/train_config.h"
 #include "trainer/training_loop.h"
@@ -14,6 +15,7 @@ struct TrainOptions {
   std::filesystem::path out, init;
   TaskSources sources;
   DeviceChoice device;
+  SumsChoice sums;
   LoopOptions loop;
   std::optional<double> time_limit_minutes;
   TrainConfig config;

@@ -2,6 +2,7 @@
 
 #include "gpu/blas.h"
 #include "gpu/lanes.h"
+#include "gpu/nccl_exchange.h"
 #include "gpu/staging.h"
 #include "nnet/train/training_backend.h"
 
@@ -23,6 +24,7 @@ class CudaBackend final : public TrainingBackend {
   std::function<void()> record(std::function<void()> work) override { return lanes_.record(work); }
   void aside(const std::function<void()>& work) override { lanes_.aside(work); }
   void join() override { lanes_.join(); }
+  std::unique_ptr<GradientExchange> link_devices(const Ranks& ranks) override { return open_nccl(lanes_, ranks); }
 
   void convert(TensorView from, TensorView to) override;
   void gather_windows(const WindowSource& source, const Dropout& dropout, TensorView batch) override;

@@ -38,7 +38,7 @@ CardMemory make_card_memory(size_t bytes) {
     QUELL_CHECKED(cudaMemGetInfo, &free, &total);
     throw Error(
         "the GPU is out of memory: {} MiB more are needed, and {} of its {} MiB are free. Use a smaller batch, "
-        "network or corpus, or --device cpu",
+        "network or pool-mb, or --device cpu",
         divide_up(bytes, 1 << 20), free >> 20, total >> 20);
   }
   check(status, "cudaMalloc");

@@ -19,6 +19,7 @@ struct Dropout {
   uint32_t layer = 0;
   uint64_t seed = 0;
   const int64_t* step = nullptr;  ///< On the device.
+  int first_row = 0;              ///< Of this rank's rows, in the batch of all ranks.
 
   /// Drops the share `rate` and keeps the mean.
   static Dropout with_rate(float rate, uint64_t seed, uint32_t layer, const int64_t* step) {
@@ -29,7 +30,8 @@ struct Dropout {
 
   /// The counter for the group of values that starts at `col`.
   QUELL_HOST_DEVICE RandomBlock counter(int64_t at_step, int row, int col) const {
-    return random_counter(RandomUse::dropout, layer, at_step, static_cast<uint64_t>(row) << 32 | col / kGroup);
+    const uint64_t place = static_cast<uint64_t>(first_row + row) << 32 | col / kGroup;
+    return random_counter(RandomUse::dropout, layer, at_step, place);
   }
 
   QUELL_HOST_DEVICE void apply(RandomBlock bits, float* group) const {

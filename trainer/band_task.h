@@ -8,11 +8,9 @@ namespace quell {
 
 /// A band network that learns from fresh mixtures. An epoch has as much speech as the corpus. `validation` may be
 /// empty.
-Task make_band_task(TrainingBackend& backend, const TrainConfig& config, MixCorpus training,
-                    std::vector<ClipPair> validation);
+Task make_band_task(Site& site, const TrainConfig& config, MixCorpus training, std::vector<ClipPair> validation);
 
-/// The same from fixed pairs, which are cut into clips and shuffled anew for each epoch.
-Task make_band_task(TrainingBackend& backend, const TrainConfig& config, std::vector<ClipPair> training,
-                    std::vector<ClipPair> validation);
+/// The same from fixed pairs.
+Task make_band_task(Site& site, const TrainConfig& config, Corpus<ClipPair> training, std::vector<ClipPair> validation);
 
 }  // namespace quell

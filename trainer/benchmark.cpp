@@ -14,22 +14,29 @@
 namespace quell {
 namespace {
 
-std::vector<FramePair> random_pairs(int64_t frames, int bins, ThreadPool& pool) {
+/// Copies are as costly to gather as fresh values, and far quicker to make.
+template <class Item>
+Corpus<Item> repeated(std::vector<Item> distinct, int64_t length) {
+  Corpus<Item> corpus{.what = "random data"};
+  corpus.lengths.assign(divide_up(length, length_of(distinct.front())), length_of(distinct.front()));
+  corpus.read = [distinct = std::move(distinct)](int64_t index, Reporter&) {
+    return distinct[index % distinct.size()];
+  };
+  return corpus;
+}
+
+Corpus<FramePair> random_pairs(int64_t frames, int bins, ThreadPool& pool) {
   constexpr int kSentenceFrames = 200;
-  // Copies are as costly to gather as fresh values, and far quicker to make.
   constexpr int64_t kDistinct = 64;
-  std::vector<FramePair> pairs(divide_up(frames, kSentenceFrames));
-  const int64_t distinct = std::min(kDistinct, std::ssize(pairs));
-  pool.for_each(distinct, [&](int64_t index) {
+  std::vector<FramePair> pairs(std::min(kDistinct, divide_up(frames, kSentenceFrames)));
+  pool.for_each(std::ssize(pairs), [&](int64_t index) {
     Random random(0, RandomUse::synthetic_data, index);
     for (Matrix* side : {&pairs[index].noisy, &pairs[index].clean}) {
       *side = Matrix(kSentenceFrames, bins);
       for (float& value : side->values()) value = static_cast<float>(random.normal());
     }
   });
-  pool.for_each(std::ssize(pairs) - distinct,
-                [&](int64_t index) { pairs[distinct + index] = pairs[index % distinct]; });
-  return pairs;
+  return repeated(std::move(pairs), frames);
 }
 
 /// Half speech and half noise, and a room as long as any may be.
@@ -38,21 +45,18 @@ MixCorpus random_corpus(int64_t frames, const TrainConfig& config) {
   Random random(0, RandomUse::synthetic_data, 1);
   std::vector<float> samples(10 * framing.rate);
   for (float& sample : samples) sample = static_cast<float>(random.normal());
-  const Tape tape(divide_up(frames * framing.hop, 2 * std::ssize(samples)), levelled_take(samples));
+  const Corpus<Take> tape = repeated<Take>({levelled_take(samples)}, divide_up(frames * framing.hop, 2));
   MixCorpus corpus{tape, tape};
   if (config.mixing.room_share > 0)
     corpus.rooms = {aligned_response(samples, std::lround(config.mixing.room_seconds * framing.rate))};
   return corpus;
 }
 
-Task random_task(TrainingBackend& backend, const TrainConfig& config, int64_t frames, int threads) {
-  if (config.model.network == NetworkKind::band)
-    return make_band_task(backend, config, random_corpus(frames, config), {});
-  ThreadPool pool(threads);
+Task random_task(Site& site, const TrainConfig& config, int64_t frames) {
+  if (config.model.network == NetworkKind::band) return make_band_task(site, config, random_corpus(frames, config), {});
   TrainConfig timed = config;
   timed.pretraining.epochs = 0;
-  Reporter silent;
-  return make_dense_task(backend, timed, random_pairs(frames, config.model.framing().bins(), pool), {}, pool, silent);
+  return make_dense_task(site, timed, random_pairs(frames, config.model.framing().bins(), site.threads), {});
 }
 
 double seconds_per_step(Trainer& trainer, int64_t steps) {
@@ -67,7 +71,9 @@ double seconds_per_step(Trainer& trainer, int64_t steps) {
 
 StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, int threads) {
   const auto backend = device.open_training_backend(threads);
-  Task task = random_task(*backend, config, corpus_frames, threads);
+  Reporter silent;
+  Site site(device, *backend, threads, silent);
+  Task task = random_task(site, config, corpus_frames);
   OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
   optimiser.schedule.total_steps = std::numeric_limits<int64_t>::max();
   Trainer trainer(*backend, std::move(task), optimiser);

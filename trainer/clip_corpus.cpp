@@ -1,7 +1,6 @@
 #include "trainer/clip_corpus.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
 #include "base/error.h"
@@ -17,36 +16,33 @@ namespace fs = std::filesystem;
 
 /// What `convert` makes of each file's samples. It gives nothing for a silent file.
 template <class Convert>
-auto load_each(std::span<const fs::path> sources, std::string_view what, int rate, ThreadPool& pool, Reporter& reporter,
-               const Convert& convert) {
-  std::vector<SourceFile> files;
-  for (const fs::path& source : sources) std::ranges::move(list_source(source), std::back_inserter(files));
-  std::vector<std::invoke_result_t<Convert, std::vector<float>>> loaded(files.size());
-  const std::string task = fmt::format("Reading {}", what);
-  std::atomic<int64_t> done = 0;
-  pool.for_each(std::ssize(files), [&](int64_t index) {
-    loaded[index] = convert(read_mono(files[index].path, reporter, rate).samples);
-    if (loaded[index].empty()) warn_of_silence(files[index].path, reporter);
-    reporter.progress(task, ++done, std::ssize(files), {});
-  });
-  std::erase_if(loaded, [](const auto& samples) { return samples.empty(); });
-  if (loaded.empty()) throw FileError(sources.front(), "holds nothing but silence");
-  return loaded;
+auto open_each(Site& site, std::span<const fs::path> sources, std::string what, int rate, const Convert& convert) {
+  std::vector<fs::path> paths;
+  for (const fs::path& source : sources) {
+    for (SourceFile& file : list_source(source)) paths.push_back(std::move(file.path));
+  }
+  Corpus<std::invoke_result_t<Convert, std::vector<float>>> corpus{
+      std::move(what), sources.front(), {paths.begin(), paths.end()}, claimed_lengths(site, paths, rate)};
+  corpus.read = [paths = std::move(paths), rate, convert](int64_t index, Reporter& reporter) {
+    auto converted = convert(read_mono(paths[index], reporter, rate).samples);
+    if (converted.empty()) warn_of_silence(paths[index], reporter);
+    return converted;
+  };
+  return corpus;
 }
 
 }  // namespace
 
-MixCorpus load_mix_corpus(const MixSources& sources, int rate, const MixerOptions& options, ThreadPool& pool,
-                          Reporter& reporter) {
+MixCorpus open_mix_corpus(Site& site, const MixSources& sources, int rate, const MixerOptions& options) {
   MixCorpus corpus;
   // The smallest first, so that a fault in it is found at once.
   if (!sources.rooms.empty()) {
-    corpus.rooms = load_each({&sources.rooms, 1}, "rooms", rate, pool, reporter, [&](std::span<const float> samples) {
-      return aligned_response(samples, std::lround(options.room_seconds * rate));
-    });
+    corpus.rooms = open_each(site, {&sources.rooms, 1}, "rooms", rate, [&](std::span<const float> samples) {
+                     return aligned_response(samples, std::lround(options.room_seconds * rate));
+                   }).read_all(site);
   }
-  corpus.noise = load_each(sources.noise, "noise", rate, pool, reporter, &levelled_take);
-  corpus.speech = load_each(sources.speech, "speech", rate, pool, reporter, &levelled_take);
+  corpus.noise = open_each(site, sources.noise, "noise", rate, &levelled_take);
+  corpus.speech = open_each(site, sources.speech, "speech", rate, &levelled_take);
   return corpus;
 }
 
@@ -59,24 +55,21 @@ ClipPair ClipPair::of(std::string name, std::span<const float> noisy, std::span<
   return {std::move(name), to_take(clean, 1 / gain), to_take(noise, 1 / gain), gain};
 }
 
-std::vector<ClipPair> load_clip_pairs(const fs::path& noisy, const fs::path& clean, int rate, ThreadPool& pool,
-                                      Reporter& reporter) {
-  const std::vector<SourcePair> files = pair_sources(noisy, clean, Content::audio_or_features);
-  std::vector<ClipPair> pairs(files.size());
-  std::atomic<int64_t> done = 0;
-  pool.for_each(std::ssize(files), [&](int64_t index) {
-    const SourcePair& pair = files[index];
+Corpus<ClipPair> open_clip_pairs(Site& site, const fs::path& noisy, const fs::path& clean, int rate) {
+  std::vector<SourcePair> files = pair_sources(noisy, clean, Content::audio_or_features);
+  std::vector<fs::path> paths;
+  for (const SourcePair& pair : files) {
     for (const fs::path& path : {pair.first, pair.second}) {
       if (has_feature_extension(path)) throw FileError(path, "holds features, but the band network learns from audio");
     }
-    if (const auto samples = read_pair_samples(pair, rate, reporter)) {
-      pairs[index] = ClipPair::of(pair.name, samples->noisy, samples->clean);
-    }
-    reporter.progress("Reading", ++done, std::ssize(files), {});
-  });
-  std::erase_if(pairs, [](const ClipPair& pair) { return pair.speech.empty(); });
-  if (pairs.empty()) throw FileError(clean, "holds nothing but silence");
-  return pairs;
+    paths.push_back(pair.second);
+  }
+  Corpus<ClipPair> corpus{"pairs", clean, {paths.begin(), paths.end()}, claimed_lengths(site, paths, rate)};
+  corpus.read = [files = std::move(files), rate](int64_t index, Reporter& reporter) {
+    const auto samples = read_pair_samples(files[index], rate, reporter);
+    return samples ? ClipPair::of(files[index].name, samples->noisy, samples->clean) : ClipPair();
+  };
+  return corpus;
 }
 
 }  // namespace quell

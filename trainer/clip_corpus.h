@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "base/reporter.h"
-#include "base/thread_pool.h"
-#include "nnet/train/mixing/fresh_mixtures.h"
+#include "nnet/train/mixing/audio_pool.h"
+#include "nnet/train/mixing/mixer_options.h"
+#include "trainer/pool/corpus.h"
 
-// Audio on its way from files to the pool. Files are read in parallel and brought to one channel at `rate`. Silent ones
-// are named and passed over; any other fault is an Error.
+// Audio on its way from files to the pool. Files are brought to one channel at `rate`. Silent ones are named and passed
+// over; any other fault is an Error.
 
 namespace quell {
 
@@ -18,19 +18,29 @@ struct MixSources {
   std::filesystem::path rooms;  ///< May be empty.
 };
 
-MixCorpus load_mix_corpus(const MixSources& sources, int rate, const MixerOptions& options, ThreadPool& pool,
-                          Reporter& reporter);
+/// What fresh mixtures are made of, at one rate.
+struct MixCorpus {
+  Corpus<Take> speech, noise;
+  std::vector<std::vector<float>> rooms;  ///< From `aligned_response`; there may be none.
+};
 
-/// A recording with and without noise, as its speech and the rest. Both are equally long and not empty.
+MixCorpus open_mix_corpus(Site& site, const MixSources& sources, int rate, const MixerOptions& options);
+
+/// A recording with and without noise, as its speech and the rest. Both are equally long.
 struct ClipPair {
   std::string name;
   Take speech, noise;
   float gain = 1;  ///< Brings both back to the files' level.
 
   static ClipPair of(std::string name, std::span<const float> noisy, std::span<const float> clean);
+
+  friend int64_t length_of(const ClipPair& pair) { return std::ssize(pair.speech); }
+  friend ClipPair part_of(const ClipPair& pair, Segment range) {
+    return {pair.name, part_of(pair.speech, range), part_of(pair.noise, range), pair.gain};
+  }
 };
 
-std::vector<ClipPair> load_clip_pairs(const std::filesystem::path& noisy, const std::filesystem::path& clean, int rate,
-                                      ThreadPool& pool, Reporter& reporter);
+Corpus<ClipPair> open_clip_pairs(Site& site, const std::filesystem::path& noisy, const std::filesystem::path& clean,
+                                 int rate);
 
 }  // namespace quell

@@ -4,7 +4,6 @@
 #include <mutex>
 #include <utility>
 
-#include "trainer/dense_targets.h"
 #include "trainer/frame_dataset.h"
 #include "trainer/global_variance.h"
 #include "trainer/pretraining.h"
@@ -12,61 +11,74 @@
 namespace quell {
 namespace {
 
-/// One thread uploads while the others code. Each pair is freed as it goes, so the corpus is never held twice.
-std::shared_ptr<const FrameCorpus> move_to_device(Backend& backend, std::vector<FramePair>& pairs,
-                                                  const DenseConfig& config, const DenseTargets& targets,
-                                                  ThreadPool& pool) {
-  std::vector<int64_t> lengths(pairs.size());
-  std::ranges::transform(pairs, lengths.begin(), [](const FramePair& pair) { return pair.noisy.rows(); });
-  const int bins = pairs.front().noisy.cols();
-  const auto corpus =
-      std::make_shared<FrameCorpus>(backend, config.layout(bins), config.shape(bins).target_size(), lengths);
-  std::mutex uploading;
-  pool.for_each(std::ssize(pairs), [&](int64_t index) {
-    FramePair pair = std::exchange(pairs[index], {pairs[index].name});
-    const Matrix wanted = targets.of(pair);
-    targets.coding().input.apply(pair.noisy);
-    const std::scoped_lock lock(uploading);
-    corpus->upload(backend, static_cast<int>(index), pair.noisy, wanted);
-  });
-  corpus->estimate_noise(backend, config.noise_frames);
-  return corpus;
+/// Pairs from all over the corpus, which take a small share of the pool's memory.
+std::vector<FramePair> sample_of(Site& site, const Corpus<FramePair>& corpus, const ShardPlan& plan) {
+  const int64_t frames = std::clamp<int64_t>(plan.request().capacity / 8, 1 << 12, 1 << 17);
+  const int64_t files = std::ssize(corpus.lengths);
+  std::vector<int64_t> indices(std::min(divide_up(frames * files, plan.total_length()), files));
+  for (int64_t taken = 0; int64_t& index : indices) index = (2 * taken++ + 1) * files / (2 * std::ssize(indices));
+  return corpus.read_each(site, indices);
 }
 
-std::unique_ptr<Validator> make_validator(TrainingBackend& backend, const std::shared_ptr<const FrameCorpus>& corpus,
-                                          const std::vector<FramePair>& pairs, int batch_size) {
+/// One thread uploads while the others code. Each pair is freed as it goes.
+std::unique_ptr<Validator> make_validator(Site& site, std::vector<FramePair> pairs, const FrameFormat& format,
+                                          const DenseTargets& targets, int batch_size) {
+  if (pairs.empty()) return nullptr;
+  std::vector<int64_t> lengths(pairs.size());
+  std::ranges::transform(pairs, lengths.begin(), [](const FramePair& pair) { return length_of(pair); });
+  const auto corpus = std::make_shared<FrameCorpus>(site.backend, format, lengths);
   std::vector<std::string> names(pairs.size());
-  std::ranges::transform(pairs, names.begin(), &FramePair::name);
-  return std::make_unique<Validator>(backend, dataset_in_order(backend, corpus, batch_size, corpus->all_windows()),
-                                     batch_size, corpus->utterances(), std::move(names));
+  std::vector<Segment> files(pairs.size());
+  std::mutex uploading;
+  site.threads.for_each(std::ssize(pairs), [&](int64_t index) {
+    FramePair pair = std::move(pairs[index]);
+    const Matrix wanted = targets.of(pair);
+    targets.coding().input.apply(pair.noisy);
+    names[index] = pair.name;
+    files[index] = corpus->utterances()[index].span;
+    const std::scoped_lock lock(uploading);
+    corpus->upload(site.backend, corpus->utterances()[index], pair.noisy, wanted);
+  });
+  return std::make_unique<Validator>(
+      site.backend, dataset_in_order(site.backend, corpus, batch_size, windows_of(corpus->utterances())), batch_size,
+      std::move(files), std::move(names));
 }
 
 }  // namespace
 
-Task make_dense_task(TrainingBackend& backend, const TrainConfig& config, std::vector<FramePair> training,
-                     std::vector<FramePair> validation, ThreadPool& pool, Reporter& reporter) {
+Task make_dense_task(Site& site, const TrainConfig& config, Corpus<FramePair> training,
+                     std::vector<FramePair> validation) {
+  TrainingBackend& backend = site.backend;
   const DenseConfig& dense = config.model.dense;
   const int bins = config.model.framing().bins();
-  const DenseTargets targets(config.model, config.initial, training, pool);
-  const auto corpus = move_to_device(backend, training, dense, targets, pool);
+  const DenseShape shape = dense.shape(bins);
+  const FrameFormat format{dense.layout(bins), shape.target_size(), dense.noise_frames};
+  const Segment rows = site.ranks.share_of(config.batch);
+  const auto batch = static_cast<int>(rows.count);
+
+  ShardPlan plan =
+      training.plan(site, config.pool_request((bins + format.target_size) * sizeof(float) + sizeof(Window)));
+  const auto targets_from = [&](const std::vector<FramePair>& pairs) {
+    return DenseTargets(config.model, config.initial, pairs, site.threads);
+  };
+  const DenseTargets targets =
+      plan.is_whole() ? targets_from(training.held) : targets_from(sample_of(site, training, plan));
+  const auto frames = std::make_shared<FramePool>(site, std::move(training), std::move(plan), format, targets);
   Task task{.step = Buffer<int64_t>(backend, 1)};
   targets.coding().store(task.fixed_weights);
-  task.dataset = shuffled_dataset(backend, corpus, config.batch, config.seed);
-  if (!validation.empty()) {
-    task.validator =
-        make_validator(backend, move_to_device(backend, validation, dense, targets, pool), validation, config.batch);
-  }
+  task.dataset = shuffled_dataset(backend, frames, batch);
+  task.validator = make_validator(site, std::move(validation), format, targets, batch);
 
-  const DenseShape shape = dense.shape(bins);
   Weights initial = config.initial ? *config.initial : initial_dense_weights(shape, config.seed);
-  if (!config.initial && config.pretraining.epochs > 0) pretrain(backend, config, corpus, initial, reporter);
+  if (!config.initial && config.pretraining.epochs > 0) pretrain(site, config, frames, initial);
+  std::vector<Dropout> dropouts = config.dropout.for_layers(shape.layers(), config.seed, task.step.data());
+  for (Dropout& dropout : dropouts) dropout.first_row = static_cast<int>(rows.first);
   auto learner =
-      std::make_unique<DenseLearner>(backend, shape, initial, config.batch, config.precision.value(),
-                                     config.dropout.for_layers(shape.layers(), config.seed, task.step.data()));
+      std::make_unique<DenseLearner>(backend, shape, initial, batch, config.precision.value(), std::move(dropouts));
   // Measured whether or not the model equalises, so that this can be chosen when it is used.
   if (dense.target == DenseTarget::spectrum) {
-    task.add_measured_weights = [&backend, &network = *learner, corpus, bins](Weights& weights) {
-      measure_variance_ratios(backend, network, *corpus, bins).store(weights);
+    task.add_measured_weights = [&backend, &network = *learner, frames, bins](Weights& weights) {
+      measure_variance_ratios(backend, network, frames->store(), frames->windows(), bins).store(weights);
     };
   }
   task.learner = std::move(learner);

@@ -8,9 +8,9 @@
 
 namespace quell {
 
-/// A dense network that learns from fixed pairs, normalised by the statistics of `training`. `validation` may be empty.
-/// Pre-training, if the configuration has any, is done here.
-Task make_dense_task(TrainingBackend& backend, const TrainConfig& config, std::vector<FramePair> training,
-                     std::vector<FramePair> validation, ThreadPool& pool, Reporter& reporter);
+/// A dense network that learns from fixed pairs. It is normalised by their statistics or, unless every rank holds all
+/// of them, by those of a sample. `validation` may be empty. Pre-training, if the configuration has any, is done here.
+Task make_dense_task(Site& site, const TrainConfig& config, Corpus<FramePair> training,
+                     std::vector<FramePair> validation);
 
 }  // namespace quell

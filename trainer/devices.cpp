@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/error.h"
@@ -29,9 +30,10 @@ class CpuDevice final : public Device {
   }
 };
 
-std::unique_ptr<Device> open_gpu(int index) {
+std::unique_ptr<Device> open_gpu(std::optional<int> asked, int local_rank) {
   const DeviceModule& module = cuda_module();
   const int count = module.count();
+  const int index = asked.value_or(local_rank % std::max(count, 1));
   if (index >= count) throw Error("there is no GPU {}: this machine has {}, counted from 0", index, count);
   return module.open(index);
 }
@@ -71,15 +73,15 @@ void DeviceChoice::declare(Settings& settings) {
                 .help = "where to compute; auto takes a GPU if there is one",
                 .parse = [this](std::string_view text) { *this = parse_choice(text); },
                 .print = [this]() -> std::string {
-                  if (kind == Kind::cuda) return fmt::format("cuda:{}", index);
+                  if (kind == Kind::cuda) return index ? fmt::format("cuda:{}", *index) : "cuda";
                   return kind == Kind::cpu ? "cpu" : "auto";
                 }});
 }
 
-std::unique_ptr<Device> DeviceChoice::open(Reporter& reporter) const {
+std::unique_ptr<Device> DeviceChoice::open(Reporter& reporter, int local_rank) const {
   if (kind == Kind::cpu) return open_cpu();
   try {
-    return open_gpu(index);
+    return open_gpu(index, local_rank);
   } catch (const Error& error) {
     if (kind == Kind::cuda) throw Error("--device cuda: no GPU can be used: {}", error.what());
     reporter.note(fmt::format("Using the CPU: {}.", error.what()));

@@ -19,11 +19,12 @@ const DeviceModule& cuda_module();
 struct DeviceChoice {
   enum class Kind { automatic, cpu, cuda };
   Kind kind = Kind::automatic;
-  int index = 0;
+  std::optional<int> index;
 
   void declare(Settings& settings);
-  /// `auto` says why it chose the CPU; `cuda` throws instead.
-  std::unique_ptr<Device> open(Reporter& reporter) const;
+  /// `auto` says why it chose the CPU; `cuda` throws instead. Without an index, the ranks of a machine take its cards
+  /// in turn.
+  std::unique_ptr<Device> open(Reporter& reporter, int local_rank = 0) const;
 };
 
 }  // namespace quell

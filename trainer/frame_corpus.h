@@ -4,31 +4,43 @@
 
 #include "nnet/buffer.h"
 #include "nnet/train/learner.h"
+#include "trainer/pool/pool.h"
 
 namespace quell {
 
-/// The dense network's input frames and targets on the device, utterance after utterance.
-class FrameCorpus {
+/// What a dense network's examples consist of.
+struct FrameFormat {
+  WindowLayout layout;
+  int target_size = 0;
+  int noise_frames = 0;  ///< An utterance's noise estimate is the mean of this many of its first frames.
+};
+
+/// Room on the device for a dense network's input frames and targets.
+class FrameStore {
  public:
-  FrameCorpus(Backend& backend, const WindowLayout& layout, int target_size, std::span<const int64_t> lengths);
+  FrameStore(Backend& backend, const FrameFormat& format, int64_t frames, int utterances);
 
-  /// Where each utterance's frames are.
-  const std::vector<Segment>& utterances() const { return utterances_; }
-  /// The window around every frame, in order.
-  std::vector<Window> all_windows() const;
-
-  void upload(Backend& backend, int utterance, const Matrix& inputs, const Matrix& targets) const;
-  /// Follows the uploads. An utterance's noise estimate is the mean of its first `frames` frames.
-  void estimate_noise(Backend& backend, int frames) const;
-
+  void upload(Backend& backend, const Place& place, const Matrix& inputs, const Matrix& targets) const;
   /// `windows` holds whole batches, and `*step` picks one, going round. A batch may have no target.
   void gather(TrainingBackend& backend, std::span<const Window> windows, const int64_t* step, const Batch& batch) const;
 
  private:
-  WindowLayout layout_;
-  int target_size_;
-  std::vector<Segment> utterances_;
+  FrameFormat format_;
   Buffer<float> inputs_, targets_, noise_estimates_;
+};
+
+/// The window around every frame, in order.
+std::vector<Window> windows_of(std::span<const Place> utterances);
+
+/// A store whose utterances lie end to end, and stay.
+class FrameCorpus : public FrameStore {
+ public:
+  FrameCorpus(Backend& backend, const FrameFormat& format, std::span<const int64_t> lengths);
+
+  const std::vector<Place>& utterances() const { return utterances_; }
+
+ private:
+  std::vector<Place> utterances_;
 };
 
 }  // namespace quell

@@ -1,110 +1,148 @@
 #include "trainer/frame_pairs.h"
 
 #include <algorithm>
-#include <atomic>
 #include <functional>
-#include <iterator>
 #include <map>
 
-#include "base/error.h"
-#include "features/io/feature_file.h"
-#include "features/io/sources.h"
 #include "features/log_spectra.h"
+#include "trainer/feature_index.h"
 #include "trainer/pair_samples.h"
 
 namespace quell {
 namespace {
 
-std::vector<FramePair> load_audio(const SourcePair& files, const ModelConfig& model, Reporter& reporter) {
-  const Framing framing = model.framing();
+namespace fs = std::filesystem;
+
+struct Entry {
+  std::string name;
+  int64_t frames = 0;
+  std::function<FramePair(Reporter&)> read;
+};
+
+FramePair read_audio(const SourcePair& files, const Framing& framing, bool needs_noise, Reporter& reporter) {
   const auto samples = read_pair_samples(files, framing.rate, reporter);
   if (!samples) return {};
   const auto& [noisy, clean] = *samples;
-  std::vector<FramePair> pairs;
-  pairs.push_back({files.name, log_power_spectra(noisy, framing), log_power_spectra(clean, framing)});
-  if (model.dense.needs_noise()) {
+  FramePair pair{files.name, log_power_spectra(noisy, framing), log_power_spectra(clean, framing)};
+  if (needs_noise) {
     std::vector<float> noise(noisy.size());
     std::ranges::transform(noisy, clean, noise.begin(), std::minus());
-    pairs.back().noise = log_power_spectra(noise, framing);
+    pair.noise = log_power_spectra(noise, framing);
   }
-  return pairs;
+  return pair;
 }
 
-std::optional<Utterance> next_spectra(FeatureReader& reader, const std::filesystem::path& path,
-                                      const Framing& framing) {
-  std::optional<Utterance> utterance = reader.next();
-  if (utterance && utterance->frames.rows() > 0 && utterance->frames.cols() != framing.bins()) {
+std::vector<IndexedUtterance> index_spectra(const fs::path& path, const Framing& framing) {
+  std::vector<IndexedUtterance> index = index_features(path);
+  for (const IndexedUtterance& utterance : index) {
+    if (utterance.rows == 0 || utterance.cols == framing.bins()) continue;
     throw FileError(path,
                     "has {} values a frame, but frames of {} samples at {} Hz have {}; set rate and frame to those "
                     "of the features",
-                    utterance->frames.cols(), framing.frame, framing.rate, framing.bins());
+                    utterance.cols, framing.frame, framing.rate, framing.bins());
   }
-  return utterance;
+  return index;
 }
 
-std::vector<FramePair> load_features(const SourcePair& files, const Framing& framing, Reporter& reporter) {
-  std::multimap<std::string, Utterance> unmatched;
-  const auto clean_reader = open_features(files.second);
-  while (auto clean = next_spectra(*clean_reader, files.second, framing)) {
-    std::string key = clean->key;
-    unmatched.emplace(std::move(key), std::move(*clean));
+FramePair read_features(const std::string& name, const IndexedUtterance& first, const IndexedUtterance& second) {
+  Utterance noisy = first.read();
+  Utterance clean = second.read();
+  for (const Matrix* frames : {&noisy.frames, &clean.frames}) {
+    if (frames->rows() != first.rows || frames->cols() != first.cols) throw Error("{} changed during the run", name);
   }
+  Utterance& labelled = clean.label_columns > 0 ? clean : noisy;
+  return {.name = name,
+          .noisy = std::move(noisy.frames),
+          .clean = std::move(clean.frames),
+          .label_columns = labelled.label_columns,
+          .labels = std::move(labelled.labels)};
+}
+
+std::vector<Entry> pair_utterances(const SourcePair& files, const Framing& framing, Reporter& reporter) {
+  std::multimap<std::string, IndexedUtterance> unmatched;
+  for (const IndexedUtterance& clean : index_spectra(files.second, framing)) unmatched.emplace(clean.key, clean);
 
   const bool is_archive = is_feature_archive(files.first);
-  const auto lacks = [](const std::filesystem::path& path, const std::string& key, const std::filesystem::path& other) {
+  const auto lacks = [](const fs::path& path, const std::string& key, const fs::path& other) {
     return FileError(path, "has no sentence {}, which {} has", key, other.string());
   };
-  std::vector<FramePair> pairs;
-  const auto noisy_reader = open_features(files.first);
-  while (auto noisy = next_spectra(*noisy_reader, files.first, framing)) {
-    const auto partner = is_archive ? unmatched.lower_bound(noisy->key) : unmatched.begin();
-    if (partner == unmatched.end() || (is_archive && partner->first != noisy->key)) {
-      throw lacks(files.second, noisy->key, files.first);
+  std::vector<Entry> entries;
+  for (const IndexedUtterance& noisy : index_spectra(files.first, framing)) {
+    const auto partner = is_archive ? unmatched.lower_bound(noisy.key) : unmatched.begin();
+    if (partner == unmatched.end() || (is_archive && partner->first != noisy.key)) {
+      throw lacks(files.second, noisy.key, files.first);
     }
-    Utterance clean = std::move(unmatched.extract(partner).mapped());
-    if (noisy->frames.rows() != clean.frames.rows()) {
-      throw Error("sentence {} has {} frames in {} but {} in {}", noisy->key, noisy->frames.rows(),
-                  files.first.string(), clean.frames.rows(), files.second.string());
+    const IndexedUtterance clean = std::move(unmatched.extract(partner).mapped());
+    if (noisy.rows != clean.rows) {
+      throw Error("sentence {} has {} frames in {} but {} in {}", noisy.key, noisy.rows, files.first.string(),
+                  clean.rows, files.second.string());
     }
-    if (clean.frames.rows() == 0) {
-      reporter.warn(fmt::format("sentence {} of {} is empty and is passed over", noisy->key, files.second.string()));
+    if (clean.rows == 0) {
+      reporter.warn(fmt::format("sentence {} of {} is empty and is passed over", noisy.key, files.second.string()));
       continue;
     }
-    Utterance& labelled = clean.label_columns > 0 ? clean : *noisy;
-    pairs.push_back({.name = is_archive ? files.name + ":" + noisy->key : files.name,
-                     .noisy = std::move(noisy->frames),
-                     .clean = std::move(clean.frames),
-                     .label_columns = labelled.label_columns,
-                     .labels = std::move(labelled.labels)});
+    const std::string name = is_archive ? files.name + ":" + noisy.key : files.name;
+    entries.push_back({name, noisy.rows, [=](Reporter&) { return read_features(name, noisy, clean); }});
   }
   if (!unmatched.empty()) throw lacks(files.first, unmatched.begin()->first, files.second);
-  return pairs;
+  return entries;
 }
 
-std::vector<FramePair> load_files(const SourcePair& files, const ModelConfig& model, Reporter& reporter) {
-  if (has_feature_extension(files.first) != has_feature_extension(files.second)) {
-    throw Error("{} and {} must both be audio, or both be features", files.first.string(), files.second.string());
+std::vector<Entry> entries_of(Site& site, std::span<const SourcePair> files, const ModelConfig& model) {
+  const Framing framing = model.framing();
+  std::vector<const SourcePair*> audio;
+  std::vector<const SourcePair*> features;
+  std::vector<fs::path> recordings;
+  for (const SourcePair& pair : files) {
+    if (has_feature_extension(pair.first) != has_feature_extension(pair.second)) {
+      throw Error("{} and {} must both be audio, or both be features", pair.first.string(), pair.second.string());
+    }
+    (has_feature_extension(pair.first) ? features : audio).push_back(&pair);
+    if (!has_feature_extension(pair.first)) recordings.push_back(pair.second);
   }
-  return has_feature_extension(files.first) ? load_features(files, model.framing(), reporter)
-                                            : load_audio(files, model, reporter);
+
+  std::vector<Entry> entries;
+  for (const int64_t samples : claimed_lengths(site, recordings, framing.rate)) {
+    const SourcePair& pair = *audio[entries.size()];
+    entries.push_back({pair.second, framing.frame_count(samples),
+                       std::bind_front(read_audio, pair, framing, model.dense.needs_noise())});
+  }
+  std::vector<std::vector<Entry>> utterances(features.size());
+  for_each_file(site.threads, site.reporter, "Indexing features", std::ssize(features),
+                [&](int64_t index) { utterances[index] = pair_utterances(*features[index], framing, site.reporter); });
+  for (auto& of_file : utterances) std::ranges::move(of_file, std::back_inserter(entries));
+  return entries;
 }
 
 }  // namespace
 
-std::vector<FramePair> load_frame_pairs(const std::filesystem::path& noisy, const std::filesystem::path& clean,
-                                        const ModelConfig& model, ThreadPool& pool, Reporter& reporter) {
-  const std::vector<SourcePair> files = pair_sources(noisy, clean, Content::audio_or_features);
-  std::vector<std::vector<FramePair>> loaded(files.size());
-  std::atomic<int64_t> done = 0;
-  pool.for_each(std::ssize(files), [&](int64_t index) {
-    loaded[index] = load_files(files[index], model, reporter);
-    reporter.progress("Reading", ++done, std::ssize(files), {});
-  });
+FramePair part_of(const FramePair& pair, Segment frames) {
+  const auto rows_of = [&](const Matrix& whole) {
+    Matrix part(whole.rows() == 0 ? 0 : frames.count, whole.cols());
+    std::ranges::copy(whole.values().subspan(frames.first * whole.cols(), part.values().size()), part.values().begin());
+    return part;
+  };
+  const int columns = pair.label_columns;
+  return {pair.name,
+          rows_of(pair.noisy),
+          rows_of(pair.clean),
+          rows_of(pair.noise),
+          columns,
+          part_of(pair.labels, {frames.first * columns, frames.count * columns})};
+}
 
-  std::vector<FramePair> pairs;
-  for (auto& of_file : loaded) std::ranges::move(of_file, std::back_inserter(pairs));
-  if (pairs.empty()) throw FileError(clean, "holds nothing but silence");
-  return pairs;
+Corpus<FramePair> open_frame_pairs(Site& site, const fs::path& noisy, const fs::path& clean, const ModelConfig& model) {
+  std::vector<Entry> entries = entries_of(site, pair_sources(noisy, clean, Content::audio_or_features), model);
+  if (entries.empty()) throw FileError(clean, "holds nothing but silence");
+  Corpus<FramePair> corpus{"pairs", clean};
+  for (Entry& entry : entries) {
+    corpus.names.push_back(std::move(entry.name));
+    corpus.lengths.push_back(entry.frames);
+  }
+  corpus.read = [entries = std::move(entries)](int64_t index, Reporter& reporter) {
+    return entries[index].read(reporter);
+  };
+  return corpus;
 }
 
 }  // namespace quell

@@ -5,13 +5,12 @@
 #include <vector>
 
 #include "base/matrix.h"
-#include "base/reporter.h"
-#include "base/thread_pool.h"
 #include "nnet/model.h"
+#include "trainer/pool/corpus.h"
 
 namespace quell {
 
-/// The log power spectra of one utterance with and without noise, equally long and not empty.
+/// The log power spectra of one utterance with and without noise, equally long.
 struct FramePair {
   std::string name;
   Matrix noisy, clean;
@@ -20,9 +19,12 @@ struct FramePair {
   std::vector<int32_t> labels;  ///< As in an Utterance: the clean pfile's, or else the noisy one's.
 };
 
-/// Reads two sources of audio or of feature files, in parallel. Pairs with nothing to learn from are named and passed
-/// over; any other fault is an Error.
-std::vector<FramePair> load_frame_pairs(const std::filesystem::path& noisy, const std::filesystem::path& clean,
-                                        const ModelConfig& model, ThreadPool& pool, Reporter& reporter);
+inline int64_t length_of(const FramePair& pair) { return pair.noisy.rows(); }
+FramePair part_of(const FramePair& pair, Segment frames);
+
+/// Two sources of audio or of feature files. Pairs with nothing to learn from are named and passed over; any other
+/// fault is an Error.
+Corpus<FramePair> open_frame_pairs(Site& site, const std::filesystem::path& noisy, const std::filesystem::path& clean,
+                                   const ModelConfig& model);
 
 }  // namespace quell

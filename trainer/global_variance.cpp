@@ -19,11 +19,10 @@ double pooled_variance(const Normaliser& columns, int bins) {
 
 }  // namespace
 
-VarianceRatios measure_variance_ratios(TrainingBackend& backend, DenseLearner& learner, const FrameCorpus& corpus,
-                                       int bins) {
+VarianceRatios measure_variance_ratios(TrainingBackend& backend, DenseLearner& learner, const FrameStore& frames,
+                                       std::span<const Window> all, int bins) {
   // Enough for a standard error under 1%, and little beside an epoch.
   constexpr int64_t kMostFrames = 1 << 15;
-  const std::vector<Window> all = corpus.all_windows();
   const int64_t count = round_up(std::min(std::ssize(all), kMostFrames), learner.batch_size());
   std::vector<Window> sample(count);
   for (int64_t index = 0; index < count; ++index) sample[index] = all[index * std::ssize(all) / count];
@@ -34,7 +33,7 @@ VarianceRatios measure_variance_ratios(TrainingBackend& backend, DenseLearner& l
   ColumnMoments estimates(learner.output().cols);
   ColumnMoments targets(batch.target.cols);
   for (int64_t first = 0; first < count; first += learner.batch_size()) {
-    corpus.gather(backend, windows.span().subspan(first, learner.batch_size()), nullptr, batch);
+    frames.gather(backend, windows.span().subspan(first, learner.batch_size()), nullptr, batch);
     learner.forward(Learner::Mode::validation, losses.data());
     estimates.add(download(backend, learner.output()));
     targets.add(download(backend, batch.target));

@@ -6,9 +6,9 @@
 
 namespace quell {
 
-/// Compares the variance of a learner's first `bins` outputs, without dropout, with that of their targets. A large
-/// corpus is sampled evenly.
-VarianceRatios measure_variance_ratios(TrainingBackend& backend, DenseLearner& learner, const FrameCorpus& corpus,
-                                       int bins);
+/// Compares the variance of a learner's first `bins` outputs, without dropout, with that of their targets. If `all` are
+/// many, they are sampled evenly.
+VarianceRatios measure_variance_ratios(TrainingBackend& backend, DenseLearner& learner, const FrameStore& frames,
+                                       std::span<const Window> all, int bins);
 
 }  // namespace quell

@@ -4,18 +4,19 @@
 #include <utility>
 
 #include "nnet/dense_coding.h"
+#include "trainer/fresh_clips.h"
 
 namespace quell {
 namespace {
 
 /// A mixer with room for one batch of its spectra.
 struct MixedSpectra {
-  MixedSpectra(Backend& backend, Mixer source, int bins)
+  MixedSpectra(Backend& backend, std::unique_ptr<FreshClips> source, int bins)
       : mixer(std::move(source)),
-        noisy(backend, mixer.shape().all_frames(), 2 * bins),
-        clean(backend, mixer.shape().all_frames(), 2 * bins) {}
+        noisy(backend, mixer->shape().all_frames(), 2 * bins),
+        clean(backend, mixer->shape().all_frames(), 2 * bins) {}
 
-  Mixer mixer;
+  std::unique_ptr<FreshClips> mixer;
   Tensor noisy, clean;
 };
 
@@ -28,16 +29,25 @@ Matrix log_powers_of(const Matrix& parts) {
   return logs;
 }
 
-std::vector<FramePair> first_mixtures(Backend& backend, MixedSpectra& spectra) {
+/// The rows of all ranks, one rank after another.
+Matrix download_all(const Site& site, TensorView tensor) {
+  Matrix all(int64_t{tensor.rows} * site.ranks.count(), tensor.cols);
+  std::ranges::copy(download(site.backend, tensor).values(), &all(site.ranks.share_of(all.rows()).first, 0));
+  site.ranks.sum(all.values());
+  return all;
+}
+
+std::vector<FramePair> first_mixtures(const Site& site, MixedSpectra& spectra) {
+  Backend& backend = site.backend;
   constexpr int kFrames = 30'000;
   std::vector<FramePair> pairs;
   const Buffer<int64_t> counter(backend, 1);
-  for (int64_t step = 0; step * spectra.mixer.shape().all_frames() < kFrames; ++step) {
+  for (int64_t step = 0; step * spectra.mixer->shape().all_frames() * site.ranks.count() < kFrames; ++step) {
     counter.upload(backend, {&step, 1});
-    spectra.mixer.prepare(step);
-    spectra.mixer.mix(counter.data(), spectra.noisy, spectra.clean);
-    const Matrix noisy = download(backend, spectra.noisy);
-    const Matrix clean = download(backend, spectra.clean);
+    spectra.mixer->prepare(step);
+    spectra.mixer->mix(counter.data(), spectra.noisy, spectra.clean);
+    const Matrix noisy = download_all(site, spectra.noisy);
+    const Matrix clean = download_all(site, spectra.clean);
     Matrix noise = noisy;
     std::ranges::transform(noisy.values(), clean.values(), noise.values().begin(), std::minus());
     pairs.push_back({"", log_powers_of(noisy), log_powers_of(clean), log_powers_of(noise)});
@@ -77,7 +87,7 @@ struct DeviceNormaliser {
 class MixedFrameDataset final : public Dataset {
  public:
   MixedFrameDataset(TrainingBackend& backend, const TrainConfig& config, const DenseCoding& coding,
-                    MixedSpectra spectra, int64_t steps_per_epoch)
+                    MixedSpectra spectra, int batch_size, int64_t steps_per_epoch)
       : backend_(backend),
         layout_(config.model.dense.layout(config.model.framing().bins())),
         target_(coding.target),
@@ -89,13 +99,13 @@ class MixedFrameDataset final : public Dataset {
         targets_(backend, inputs_.size()),
         noise_estimates_(backend, shape().clips * layout_.bins),
         starts_(backend, starts_of_clips(shape(), config.model.dense.noise_frames)),
-        windows_(backend, windows_in(shape(), config.batch)) {}
+        windows_(backend, windows_in(shape(), batch_size)) {}
 
   int64_t steps_per_epoch() const override { return steps_per_epoch_; }
-  void prepare(int64_t step) override { spectra_.mixer.prepare(step); }
+  void prepare(int64_t step) override { spectra_.mixer->prepare(step); }
 
   void fill(const Batch& batch, const int64_t* step) override {
-    spectra_.mixer.mix(step, spectra_.noisy, spectra_.clean);
+    spectra_.mixer->mix(step, spectra_.noisy, spectra_.clean);
     backend_.code_frames({spectra_.noisy, spectra_.clean, target_, input_.scaling(), output_.scaling(), inputs_.data(),
                           targets_.data()});
     backend_.aside([&] {
@@ -107,7 +117,7 @@ class MixedFrameDataset final : public Dataset {
   }
 
  private:
-  ClipShape shape() const { return spectra_.mixer.shape(); }
+  ClipShape shape() const { return spectra_.mixer->shape(); }
 
   TrainingBackend& backend_;
   WindowLayout layout_;
@@ -122,19 +132,20 @@ class MixedFrameDataset final : public Dataset {
 
 }  // namespace
 
-Task make_mixed_dense_task(TrainingBackend& backend, const TrainConfig& config, MixCorpus training,
-                           std::vector<FramePair> validation, ThreadPool& pool, Reporter& reporter) {
+Task make_mixed_dense_task(Site& site, const TrainConfig& config, MixCorpus training,
+                           std::vector<FramePair> validation) {
   const Framing framing = config.model.framing();
-  const ClipShape shape = config.clip_shape();
-  const int64_t steps = std::max<int64_t>(training.speech_samples() / framing.hop / config.batch, 1);
-  MixedSpectra spectra(backend,
-                       make_fresh_mixer(backend, framing, shape, std::move(training), config.mixing, config.seed),
-                       framing.bins());
+  MixedSpectra spectra(site.backend, std::make_unique<FreshClips>(site, config, std::move(training)), framing.bins());
+  const int64_t steps = std::max<int64_t>(spectra.mixer->speech_samples() / framing.hop / config.batch, 1);
 
-  // All but the dataset is as for fixed pairs.
-  Task task = make_dense_task(backend, config, first_mixtures(backend, spectra), std::move(validation), pool, reporter);
+  // All but the dataset is as for fixed pairs, which stay on the device for what is measured on them.
+  TrainConfig on_pairs = config;
+  on_pairs.pool = {};
+  Task task = make_dense_task(site, on_pairs, corpus_of(first_mixtures(site, spectra)), std::move(validation));
+  task.dataset->prepare(0);
   const DenseCoding coding = DenseCoding::load(task.fixed_weights, config.model.dense.target, framing.bins());
-  task.dataset = std::make_unique<MixedFrameDataset>(backend, config, coding, std::move(spectra), steps);
+  task.dataset = std::make_unique<MixedFrameDataset>(site.backend, config, coding, std::move(spectra),
+                                                     task.learner->batch_size(), steps);
   return task;
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "features/io/audio_reader.h"
+#include "trainer/for_each_file.h"
 
 namespace quell {
 
@@ -22,6 +24,23 @@ std::optional<PairSamples> read_pair_samples(const SourcePair& files, int rate, 
 
 void warn_of_silence(const std::filesystem::path& path, Reporter& reporter) {
   reporter.warn(fmt::format("{} is silent and is passed over", path.string()));
+}
+
+std::vector<int64_t> claimed_lengths(Site& site, std::span<const std::filesystem::path> files, int rate) {
+  std::vector<double> claims(files.size());
+  const Segment share = site.ranks.share_of(std::ssize(files));
+  for_each_file(site.threads, site.reporter, "Reading headers", share.count, [&](int64_t index) {
+    const std::filesystem::path& path = files[share.first + index];
+    if (is_pipe(path)) return;  // It can be read only once.
+    Reporter silent;            // Warnings come when the file is read.
+    const double seconds = AudioReader(path, silent).expected_seconds();
+    claims[share.first + index] =
+        seconds > 0 ? std::ceil(seconds * rate) : static_cast<double>(read_mono(path, silent, rate).samples.size());
+  });
+  site.ranks.sum(claims);
+  std::vector<int64_t> lengths(files.size());
+  std::ranges::transform(claims, lengths.begin(), [](double claim) { return std::max(std::lround(claim), 1L); });
+  return lengths;
 }
 
 }  // namespace quell

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/reporter.h"
 #include "features/io/sources.h"
+#include "trainer/site.h"
 
 namespace quell {
 
@@ -17,5 +17,9 @@ struct PairSamples {
 std::optional<PairSamples> read_pair_samples(const SourcePair& files, int rate, Reporter& reporter);
 
 void warn_of_silence(const std::filesystem::path& path, Reporter& reporter);
+
+/// The samples at `rate` that each recording claims to have, and at least 1. Only one that makes no claim is decoded.
+/// The ranks share the work.
+std::vector<int64_t> claimed_lengths(Site& site, std::span<const std::filesystem::path> files, int rate);
 
 }  // namespace quell

@@ -3,20 +3,22 @@
 #include <fmt/core.h>
 
 #include "nnet/train/rbm_learner.h"
-#include "trainer/frame_dataset.h"
 #include "trainer/train_to_end.h"
 
 namespace quell {
 namespace {
 
-Weights train_rbm(TrainingBackend& backend, const TrainConfig& config, const std::shared_ptr<const FrameCorpus>& corpus,
-                  const DenseShape& shape, int layer, Weights initial, Reporter& reporter) {
+Weights train_rbm(Site& site, const TrainConfig& config, const std::shared_ptr<FramePool>& corpus,
+                  const DenseShape& shape, int layer, Weights initial) {
+  TrainingBackend& backend = site.backend;
+  const Segment rows = site.ranks.share_of(config.batch);
+  const auto batch = static_cast<int>(rows.count);
   initial.set_vector(RbmLearner::kVisibleBiasName, std::vector<float>(shape.sizes[layer]));
   Task task{.step = Buffer<int64_t>(backend, 1)};
-  const UnitSampler sampler{static_cast<uint64_t>(config.seed), static_cast<uint32_t>(layer), task.step.data()};
-  task.learner =
-      std::make_unique<RbmLearner>(backend, shape.sizes, initial, config.batch, config.precision.value(), sampler);
-  task.dataset = shuffled_dataset(backend, corpus, config.batch, config.seed);
+  const UnitSampler sampler{static_cast<uint64_t>(config.seed), static_cast<uint32_t>(layer), task.step.data(),
+                            static_cast<int>(rows.first)};
+  task.learner = std::make_unique<RbmLearner>(backend, shape.sizes, initial, batch, config.precision.value(), sampler);
+  task.dataset = shuffled_dataset(backend, corpus, batch);
 
   // The momentum and the weight decay that are usual for RBMs, whatever the network's own optimiser.
   const int64_t steps = task.dataset->steps_per_epoch();
@@ -24,18 +26,17 @@ Weights train_rbm(TrainingBackend& backend, const TrainConfig& config, const std
                                    .schedule = {.peak_rate = config.pretraining.rate,
                                                 .steps_per_epoch = steps,
                                                 .total_steps = steps * config.pretraining.epochs}};
-  Trainer trainer(backend, std::move(task), optimiser);
-  return train_to_end(trainer, "pretrain-rate", reporter);
+  Trainer trainer(backend, std::move(task), optimiser, site);
+  return train_to_end(trainer, "pretrain-rate", site.reporter);
 }
 
 }  // namespace
 
-void pretrain(TrainingBackend& backend, const TrainConfig& config, const std::shared_ptr<const FrameCorpus>& corpus,
-              Weights& weights, Reporter& reporter) {
+void pretrain(Site& site, const TrainConfig& config, const std::shared_ptr<FramePool>& corpus, Weights& weights) {
   const DenseShape shape = config.model.dense.shape(config.model.framing().bins());
   for (int layer = 0; layer + 1 < shape.layers(); ++layer) {
-    reporter.note(fmt::format("Pre-training layer {} of {}", layer + 1, shape.layers() - 1));
-    const Weights rbm = train_rbm(backend, config, corpus, shape, layer, weights, reporter);
+    site.reporter.note(fmt::format("Pre-training layer {} of {}", layer + 1, shape.layers() - 1));
+    const Weights rbm = train_rbm(site, config, corpus, shape, layer, weights);
     for (const std::string& name : {DenseShape::weight_name(layer), DenseShape::bias_name(layer)}) {
       weights.set(name, rbm.arrays().at(name));
     }

@@ -2,14 +2,13 @@
 
 #include <memory>
 
-#include "trainer/frame_corpus.h"
+#include "trainer/frame_dataset.h"
 #include "trainer/train_config.h"
 
 namespace quell {
 
 /// Replaces the hidden layers in `weights` with a stack of restricted Boltzmann machines, trained on the corpus's
 /// inputs one after another from the bottom.
-void pretrain(TrainingBackend& backend, const TrainConfig& config, const std::shared_ptr<const FrameCorpus>& corpus,
-              Weights& weights, Reporter& reporter);
+void pretrain(Site& site, const TrainConfig& config, const std::shared_ptr<FramePool>& corpus, Weights& weights);
 
 }  // namespace quell

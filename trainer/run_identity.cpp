@@ -3,15 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <fstream>
 
 #include "base/error.h"
 #include "base/read_file.h"
 #include "base/text.h"
 #include "enhance/checksum.h"
+#include "features/io/extension.h"
 #include "features/io/feature_file.h"
 #include "features/io/sources.h"
+#include "trainer/for_each_file.h"
 
 namespace quell {
 namespace {
@@ -20,22 +21,38 @@ namespace fs = std::filesystem;
 
 std::string_view bytes_of(auto values) { return {reinterpret_cast<const char*>(values.data()), values.size_bytes()}; }
 
+// How much is read, and in what pieces, is part of the checkpoint's format.
+constexpr int64_t kSampledFiles = 64;
+constexpr int64_t kSampledBytes = 1 << 20;
+constexpr int kBlockBytes = 1 << 16;
+
+/// An index names its archives by their paths, which may change.
+std::string size_of(const fs::path& path) {
+  return std::to_string(extension_of(path) == ".scp" ? read_lines(path).size() : fs::file_size(path));
+}
+
 /// Features are read as such, since an index holds only the places of its values.
 std::string checksum_of_features(const fs::path& path) {
   Checksum checksum;
   const auto reader = open_features(path);
-  while (const auto utterance = reader->next()) {
-    checksum.add(utterance->key).add(bytes_of(utterance->frames.values())).add(bytes_of(std::span(utterance->labels)));
+  for (int64_t bytes = 0; bytes < kSampledBytes;) {
+    const auto utterance = reader->next();
+    if (!utterance) return checksum.text();
+    const std::string_view frames = bytes_of(utterance->frames.values());
+    checksum.add(utterance->key).add(frames).add(bytes_of(std::span(utterance->labels)));
+    bytes += std::ssize(frames);
   }
-  return checksum.text();
+  return checksum.add(size_of(path)).text();
 }
 
 std::string checksum_of_bytes(const fs::path& path) {
-  constexpr int kBlockBytes = 1 << 16;  // Part of the checkpoint's format.
   Checksum checksum;
   std::ifstream file(path, std::ios::binary);
   std::string block(kBlockBytes, '\0');
-  while (file.read(block.data(), kBlockBytes).gcount() > 0) checksum.add({block.data(), block.data() + file.gcount()});
+  for (int64_t bytes = 0; file.read(block.data(), kBlockBytes).gcount() > 0; bytes += kBlockBytes) {
+    if (bytes == kSampledBytes) return checksum.add(size_of(path)).text();
+    checksum.add({block.data(), block.data() + file.gcount()});
+  }
   if (!file.eof()) throw FileError(path, "cannot be read: {}", last_system_error());
   return checksum.text();
 }
@@ -55,13 +72,12 @@ std::string summarise(const std::vector<fs::path>& sources, Content content, Thr
   if (files.empty()) return {};
 
   std::vector<std::string> checksums(files.size());
-  std::atomic<int64_t> done = 0;
-  pool.for_each(std::ssize(files), [&](int64_t index) {
+  const int64_t stride = divide_up(std::ssize(files), kSampledFiles);
+  for_each_file(pool, reporter, "Taking checksums", std::ssize(files), [&](int64_t index) {
     const fs::path& path = files[index].path;
-    if (!is_pipe(path)) {
-      checksums[index] = has_feature_extension(path) ? checksum_of_features(path) : checksum_of_bytes(path);
-    }
-    reporter.progress("Taking checksums", ++done, std::ssize(files), {});
+    if (is_pipe(path)) return;
+    const auto of_content = has_feature_extension(path) ? checksum_of_features : checksum_of_bytes;
+    checksums[index] = index % stride == 0 ? of_content(path) : size_of(path);
   });
   Checksum all;
   for (size_t index = 0; index < files.size(); ++index) all.add(files[index].name).add(checksums[index]);

@@ -26,22 +26,24 @@ void TaskSources::validate() const {
 }
 
 // The small held-out set is read first, so that a fault in it is found at once.
-Task TaskSources::load(TrainingBackend& backend, const TrainConfig& config, int threads, Reporter& reporter) const {
-  ThreadPool pool(threads);
+Task TaskSources::load(Site& site, const TrainConfig& config) const {
+  const auto held_out = [&](const auto& open, const auto& how) {
+    decltype(open(site, noisy, clean, how).held) pairs;
+    if (valid_noisy.empty()) return pairs;
+    const auto corpus = open(site, valid_noisy, valid_clean, how);
+    return site.ranks.is_leader() ? corpus.read_all(site) : pairs;
+  };
   const int rate = config.model.rate;
-  const auto corpus = [&] { return load_mix_corpus(mixing, rate, config.mixing, pool, reporter); };
+  const auto corpus = [&] { return open_mix_corpus(site, mixing, rate, config.mixing); };
 
   if (config.model.network == NetworkKind::band) {
-    std::vector<ClipPair> validation;
-    if (!valid_noisy.empty()) validation = load_clip_pairs(valid_noisy, valid_clean, rate, pool, reporter);
-    if (are_mixed()) return make_band_task(backend, config, corpus(), std::move(validation));
-    return make_band_task(backend, config, load_clip_pairs(noisy, clean, rate, pool, reporter), std::move(validation));
+    std::vector<ClipPair> validation = held_out(open_clip_pairs, rate);
+    if (are_mixed()) return make_band_task(site, config, corpus(), std::move(validation));
+    return make_band_task(site, config, open_clip_pairs(site, noisy, clean, rate), std::move(validation));
   }
-  std::vector<FramePair> validation;
-  if (!valid_noisy.empty()) validation = load_frame_pairs(valid_noisy, valid_clean, config.model, pool, reporter);
-  if (are_mixed()) return make_mixed_dense_task(backend, config, corpus(), std::move(validation), pool, reporter);
-  return make_dense_task(backend, config, load_frame_pairs(noisy, clean, config.model, pool, reporter),
-                         std::move(validation), pool, reporter);
+  std::vector<FramePair> validation = held_out(open_frame_pairs, config.model);
+  if (are_mixed()) return make_mixed_dense_task(site, config, corpus(), std::move(validation));
+  return make_dense_task(site, config, open_frame_pairs(site, noisy, clean, config.model), std::move(validation));
 }
 
 }  // namespace quell

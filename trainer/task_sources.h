@@ -17,8 +17,8 @@ struct TaskSources {
   /// Throws a UsageError unless they are one of the two kinds, and complete.
   void validate() const;
 
-  /// Reads the files, and sets up the configuration's network to learn from them.
-  Task load(TrainingBackend& backend, const TrainConfig& config, int threads, Reporter& reporter) const;
+  /// Sets up the configuration's network to learn from the files. Only the leader validates.
+  Task load(Site& site, const TrainConfig& config) const;
 };
 
 }  // namespace quell

@@ -1,6 +1,7 @@
 #include "trainer/train_config.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "nnet/train/band/band_learner.h"
 
 namespace quell {
@@ -15,11 +16,13 @@ void declare_run(Settings& settings, TrainConfig& config) {
   settings.add("epochs", config.epochs, {1, 1e6},
                fmt::format("or in passes over the data; {}, unless given", kDefaultEpochs));
   settings.add("batch", config.batch, {1, 1 << 24},
-               fmt::format("examples in a step: frames, or for a band network clips, {} unless given", kDefaultClips));
+               fmt::format("examples in a step, over all ranks: frames, or for a band network clips, {} unless given",
+                           kDefaultClips));
   settings.add("seed", config.seed, {0, 1e18}, "decides the first weights, the examples and dropout");
   settings.add_choice<std::optional<Precision>>(
       "precision", config.precision, {{"auto", std::nullopt}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
       "of the products; weights are always kept in fp32. auto is bf16 where the device has it");
+  config.pool.declare(settings);
 }
 
 }  // namespace
@@ -94,10 +97,26 @@ OptimiserOptions TrainConfig::optimiser_for(int64_t steps_per_epoch) const {
   return options;
 }
 
-ClipShape TrainConfig::clip_shape() const {
+ClipShape TrainConfig::clip_shape(const Ranks& ranks) const {
   const int frames = clip.frames(model.framing());
-  if (model.network == NetworkKind::band) return {batch, frames};
-  return {divide_up(batch, std::min(mixing.frames_per_clip, frames)), frames};
+  const bool is_band = model.network == NetworkKind::band;
+  return {(is_band ? batch : divide_up(batch, std::min(mixing.frames_per_clip, frames))) / ranks.count(), frames};
+}
+
+PoolRequest TrainConfig::pool_request(size_t unit_bytes) const {
+  return {.capacity = pool.capacity(unit_bytes),
+          .unit_bytes = static_cast<int64_t>(unit_bytes),
+          .batch = batch,
+          .passes = pool.passes,
+          .seed = static_cast<uint64_t>(seed)};
+}
+
+void TrainConfig::require_equal_shares(int ranks) const {
+  if (batch % ranks != 0) throw UsageError("a batch of {} cannot be shared equally by {} ranks", batch, ranks);
+  if (mixes && clip_shape().clips % ranks != 0) {
+    throw UsageError("a step's {} cannot be shared equally by {} ranks; change batch or frames-per-clip",
+                     counted(clip_shape().clips, "clip"), ranks);
+  }
 }
 
 }  // namespace quell

@@ -8,7 +8,10 @@
 #include "nnet/train/dense_learner.h"
 #include "nnet/train/mixing/mixer_options.h"
 #include "nnet/train/optimiser.h"
+#include "trainer/pool/pool_options.h"
+#include "trainer/pool/shard_plan.h"
 #include "trainer/pretraining_options.h"
+#include "trainer/ranks/team.h"
 
 namespace quell {
 
@@ -28,6 +31,7 @@ struct TrainConfig {
   bool mixes = false;              ///< Whether the examples are fresh mixtures.
   std::optional<Weights> initial;  ///< Those of the model to start from, in place of random ones.
   PretrainingOptions pretraining;
+  PoolOptions pool;
 
   void declare(Settings& settings);
   /// Those settings that have an effect on this run, but not the model's.
@@ -42,8 +46,13 @@ struct TrainConfig {
 
   /// The optimiser's options with the length of the run.
   OptimiserOptions optimiser_for(int64_t steps_per_epoch) const;
-  /// The clips of one step.
-  ClipShape clip_shape() const;
+  /// One rank's clips in a step.
+  ClipShape clip_shape(const Ranks& ranks = kAlone) const;
+  int clip_samples() const { return clip_shape().frames * model.hop.value(); }
+  /// For a corpus of samples or frames that take `unit_bytes` each.
+  PoolRequest pool_request(size_t unit_bytes) const;
+  /// Throws a UsageError unless the ranks can have equal shares of a step.
+  void require_equal_shares(int ranks) const;
 };
 
 }  // namespace quell

@@ -5,16 +5,6 @@
 #include "trainer/training_loop.h"
 
 namespace quell {
-namespace {
-
-struct LastWeights final : RunOutput {
-  void log(const LogEntry& /*entry*/) override {}
-  void keep(Weights kept) override { weights = std::move(kept); }
-
-  Weights weights;
-};
-
-}  // namespace
 
 Weights train_to_end(Trainer& trainer, std::string_view rate_name, Reporter& reporter) {
   LastWeights output;

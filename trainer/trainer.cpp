@@ -4,13 +4,16 @@
 
 namespace quell {
 
-Trainer::Trainer(TrainingBackend& backend, Task task, const OptimiserOptions& options)
+Trainer::Trainer(TrainingBackend& backend, Task task, const OptimiserOptions& options, const Team& team)
     : backend_(backend),
+      ranks_(team.ranks),
       task_(std::move(task)),
-      optimiser_(backend, options, task_.learner->parameters()),
+      optimiser_(backend, options, task_.learner->parameters(), team.exchange),
       example_losses_(backend, task_.learner->batch_size()),
       loss_total_(backend, 1),
-      replay_step_(backend.record([this] { queue_step(); })) {}
+      replay_step_([this] { queue_step(); }) {
+  if (team.exchange == nullptr || team.exchange->can_be_recorded()) replay_step_ = backend.record(replay_step_);
+}
 
 void Trainer::queue_step() {
   Learner& learner = *task_.learner;
@@ -24,13 +27,13 @@ void Trainer::queue_step() {
 }
 
 void Trainer::step() {
-  task_.dataset->prepare(steps_done_);
+  prepare();
   replay_step_();
   ++steps_done_;
   ++steps_in_total_;
 }
 
-LossSum Trainer::loss_sum() { return {loss_total_.download(backend_).front(), steps_in_total_}; }
+LossSum Trainer::loss_sum() { return {ranks_.mean(loss_total_.download(backend_).front()), steps_in_total_}; }
 
 double Trainer::take_mean_loss() {
   const double total = loss_sum().total;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "nnet/train/optimiser.h"
+#include "trainer/ranks/team.h"
 #include "trainer/task.h"
 
 namespace quell {
@@ -23,15 +24,21 @@ struct TrainerState {
 };
 
 /// Takes a task's steps. A whole step, from gathering the batch to the last update, is recorded once and replayed, so
-/// the host neither copies nor waits between steps.
+/// the host neither copies nor waits between steps. Each rank has a trainer, and all take their steps, losses and
+/// states together.
 class Trainer {
  public:
-  Trainer(TrainingBackend& backend, Task task, const OptimiserOptions& options);
+  Trainer(TrainingBackend& backend, Task task, const OptimiserOptions& options, const Team& team = {});
 
+  const Ranks& ranks() const { return ranks_; }
   const Schedule& schedule() const { return optimiser_.schedule(); }
   int64_t steps_done() const { return steps_done_; }
-  int64_t frames_per_step() const { return int64_t{task_.learner->batch_size()} * task_.frames_per_example; }
+  int64_t frames_per_step() const {
+    return int64_t{task_.learner->batch_size()} * task_.frames_per_example * ranks_.count();
+  }
 
+  /// Waits for the next step's data, which that step would otherwise do.
+  void prepare() { task_.dataset->prepare(steps_done_); }
   /// Starts the next step. The functions below wait for it.
   void step();
 
@@ -51,6 +58,7 @@ class Trainer {
   void queue_step();
 
   TrainingBackend& backend_;
+  const Ranks& ranks_;
   Task task_;
   Optimiser optimiser_;
   Buffer<float> example_losses_;

@@ -1,6 +1,7 @@
 #include "trainer/training_loop.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -44,8 +45,14 @@ class Loop {
       trainer_.step();
       const bool validates = is_complete() || step() % valid_every == 0;
       if (validates || step() % options_.log_every == 0) log(validates);
-      stops = is_complete() || (checkpointing_.should_stop && checkpointing_.should_stop());
-      if (checkpointing_.save && (stops || is_checkpoint_due())) save();
+      stops = is_complete();
+      if (checkpointing_.save) {
+        // Signals and clocks differ from rank to rank, and one rank's word is enough.
+        std::array<double, 2> votes{checkpointing_.should_stop() ? 1.0 : 0.0, is_checkpoint_due() ? 1.0 : 0.0};
+        trainer_.ranks().sum(votes);
+        stops = stops || votes[0] > 0;
+        if (stops || votes[1] > 0) save();
+      }
       reporter.progress("Training", step(), schedule_.total_steps, status_);
     }
   }
@@ -122,6 +129,7 @@ void LoopOptions::declare(Settings& settings) {
 
 void run_training(Trainer& trainer, const LoopOptions& options, RunOutput& output, Reporter& reporter,
                   const Checkpointing& checkpointing) {
+  trainer.prepare();
   Loop(trainer, options, output, checkpointing).run(reporter);
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/reporter.h"
 #include "trainer/trainer.h"
@@ -36,6 +37,14 @@ class RunOutput {
   virtual void log(const LogEntry& entry) = 0;
   /// These weights replace any earlier ones: they are the best by validation loss, or without validation the last.
   virtual void keep(Weights weights) = 0;
+};
+
+/// For a run that writes nothing.
+struct LastWeights final : RunOutput {
+  void log(const LogEntry& /*entry*/) override {}
+  void keep(Weights kept) override { weights = std::move(kept); }
+
+  Weights weights;
 };
 
 /// What the loop remembers of the steps so far.

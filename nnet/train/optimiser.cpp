@@ -17,8 +17,9 @@ void OptimiserOptions::declare(Settings& settings) {
   settings.add("clip-norm", clip_norm, {0, 1e30}, "the largest norm of the whole gradient; 0 for no limit");
 }
 
-Optimiser::Optimiser(TrainingBackend& backend, const OptimiserOptions& options, const ParameterSet& parameters)
-    : backend_(backend), options_(options), parameters_(parameters), rates_(backend, 1) {
+Optimiser::Optimiser(TrainingBackend& backend, const OptimiserOptions& options, const ParameterSet& parameters,
+                     GradientExchange* exchange)
+    : backend_(backend), options_(options), parameters_(parameters), exchange_(exchange), rates_(backend, 1) {
   options_.rule.rates = rates_.data();
   const TensorView flat = parameters.masters();
   momentum_ = Tensor(backend, flat.rows, flat.cols);
@@ -27,27 +28,37 @@ Optimiser::Optimiser(TrainingBackend& backend, const OptimiserOptions& options, 
 
 void Optimiser::begin_updates(int64_t* step) {
   backend_.advance(options_.schedule, options_.rule, rates_.data(), step);
-  has_updated_ = false;
+  has_heard_ = false;
 }
 
 void Optimiser::take(const Parameter& parameter) {
-  if (clips()) return;
-  backend_.update(target_for(parameter), parameter.gradient(), rule_for(parameter.is_decayed()));
-  has_updated_ = true;
+  has_heard_ = true;
+  if (updates_at_once()) {
+    start_exchange(parameter.gradient());
+  } else {
+    backend_.update(target_for(parameter), parameter.gradient(), rule_for(parameter.is_decayed()));
+  }
 }
 
 void Optimiser::take_product(const Parameter& parameter, TensorView error, TensorView input) {
-  if (clips()) {
+  has_heard_ = true;
+  if (updates_at_once()) {
     backend_.multiply_tn(error, input, parameter.gradient());
-    return;
+    start_exchange(parameter.gradient());
+  } else {
+    backend_.update_by_product(target_for(parameter), error, input, parameter.gradient(),
+                               rule_for(parameter.is_decayed()));
   }
-  backend_.update_by_product(target_for(parameter), error, input, parameter.gradient(),
-                             rule_for(parameter.is_decayed()));
-  has_updated_ = true;
+}
+
+void Optimiser::start_exchange(TensorView gradient) {
+  if (exchange_ != nullptr) exchange_->start({gradient.floats(), gradient.floats(gradient.rows)});
 }
 
 void Optimiser::finish_updates() {
-  if (has_updated_) return;
+  if (has_heard_ && !updates_at_once()) return;
+  if (!has_heard_) start_exchange(parameters_.gradients());
+  if (exchange_ != nullptr) exchange_->finish();
   if (clips()) backend_.clip_norm(parameters_.gradients(), options_.clip_norm);
   const int decayed = parameters_.decayed_rows();
   update_flat_rows(0, decayed, true);

@@ -14,11 +14,13 @@ struct OptimiserOptions {
   void declare(Settings& settings);
 };
 
-/// Momentum SGD or AdamW. It updates each parameter as its gradient is announced, unless clipping has to see them all
-/// first. Then, or if none is announced, it updates all at once.
+/// Momentum SGD or AdamW. It updates each parameter as its gradient is announced, unless they have to be clipped
+/// or exchanged first. Then, or if none is announced, it updates all at once.
 class Optimiser : public GradientSink {
  public:
-  Optimiser(TrainingBackend& backend, const OptimiserOptions& options, const ParameterSet& parameters);
+  /// With an `exchange`, it follows the mean of all ranks' gradients.
+  Optimiser(TrainingBackend& backend, const OptimiserOptions& options, const ParameterSet& parameters,
+            GradientExchange* exchange = nullptr);
 
   /// Comes between a step's forward and backward passes: sets the rates for the step `*step`, and counts it.
   void begin_updates(int64_t* step);
@@ -36,6 +38,8 @@ class Optimiser : public GradientSink {
 
  private:
   bool clips() const { return options_.clip_norm > 0; }
+  bool updates_at_once() const { return clips() || exchange_ != nullptr; }
+  void start_exchange(TensorView gradient);
 
   std::map<std::string, TensorView> state_tensors() const;
   UpdateTarget target_for(const Parameter& parameter) const;
@@ -45,9 +49,10 @@ class Optimiser : public GradientSink {
   TrainingBackend& backend_;
   OptimiserOptions options_;
   const ParameterSet& parameters_;
+  GradientExchange* exchange_;
   Buffer<StepRates> rates_;
   Tensor momentum_, square_;  ///< Flat, like the parameters.
-  bool has_updated_ = false;  ///< In this step.
+  bool has_heard_ = false;    ///< Of any gradient, in this step.
 };
 
 }  // namespace quell

@@ -2,6 +2,7 @@
 
 #include "nnet/backend.h"
 #include "nnet/train/band/spectrum_loss.h"
+#include "nnet/train/gradient_exchange.h"
 #include "nnet/train/mixing/mix_job.h"
 #include "nnet/train/part_loss.h"
 #include "nnet/train/unit_sampler.h"
@@ -46,6 +47,8 @@ class TrainingBackend : public virtual Backend {
   /// other calls, until `join`.
   virtual void aside(const std::function<void()>& work) = 0;
   virtual void join() = 0;
+  /// Connects to the devices of the other ranks, which all call this together. Null if this kind has no such link.
+  virtual std::unique_ptr<GradientExchange> link_devices(const Ranks& /*ranks*/) { return nullptr; }
 
   /// c = a * b
   virtual void multiply_nn(TensorView a, TensorView b, TensorView c) = 0;

@@ -16,10 +16,12 @@ struct UnitSampler {
   uint64_t seed = 0;
   uint32_t layer = 0;
   const int64_t* step = nullptr;  ///< On the device.
+  int first_row = 0;              ///< Of this rank's rows, in the batch of all ranks.
 
   /// The counter for the group of units that starts at `col`.
   QUELL_HOST_DEVICE RandomBlock counter(int row, int col) const {
-    return random_counter(RandomUse::unit_states, layer, *step, static_cast<uint64_t>(row) << 32 | col / kGroup);
+    const uint64_t place = static_cast<uint64_t>(first_row + row) << 32 | col / kGroup;
+    return random_counter(RandomUse::unit_states, layer, *step, place);
   }
 
   /// A probability of zero, as in padding, always gives zero.

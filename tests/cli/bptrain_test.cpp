@@ -270,6 +270,20 @@ TEST_F(BptrainCommand, GivesTheSameBytesThroughALinkAtAnyThreadCountAndWithoutAT
   EXPECT_EQ(read_file(folder / "linked.wts"), read_file(folder / "out.wts"));
 }
 
+TEST_F(BptrainCommand, TwoRanksGiveTheWeightsOfOne) {
+  Words words{"bunchsize=6", "dropoutflag=1", "visible_omit=0.1", "hid_omit=0.2", "outwts_file=one.wts"};
+  ASSERT_EQ(run(words).status, 0);
+  const double error = cv_error(folder / "out.log");
+  Words program = mpirun(2);
+  program.insert(program.end(), {quell_path(), "bptrain"});
+  words.insert(words.end(), {"gpu_used=2", "outwts_file=two.wts"});
+  const RunResult result = run(words, program);
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_LT(largest_difference(read_wts(folder / "two.wts"), read_wts(folder / "one.wts")), 1e-6);
+  EXPECT_NEAR(cv_error(folder / "out.log"), error, 1e-5);
+  EXPECT_THAT(run({}, program).err, HasSubstr("gpu_used=1 needs a process for each GPU"));
+}
+
 TEST_F(BptrainCommand, NamesWhatIsWrongWithACall) {
   expect_failure({"bunch_size=3"}, 2, "did you mean bunchsize?");
   expect_failure({"lrate"}, 2, "key=value");

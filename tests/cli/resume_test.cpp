@@ -1,136 +1,13 @@
-#include <spawn.h>
-#include <sys/wait.h>
-
-#include <chrono>
-#include <csignal>
 #include <fstream>
-#include <nlohmann/json.hpp>
-#include <thread>
 
 #include "base/random.h"
-#include "base/read_file.h"
 #include "enhance/model_file.h"
 #include "enhance/safetensors.h"
-#include "features/io/audio_writer.h"
-#include "features/io/output_file.h"
-#include "tests/support/device_test.h"
+#include "tests/cli/resume_fixture.h"
 #include "tests/support/errors.h"
-#include "tests/support/run_quell.h"
-#include "tests/support/scratch_folder.h"
-#include "tests/support/signals.h"
-#include "tests/support/synthetic_pairs.h"
-#include "trainer/checkpoint.h"
 
-namespace quell {
+namespace quell::runs {
 namespace {
-
-namespace fs = std::filesystem;
-using std::chrono::microseconds;
-using testing::HasSubstr;
-using Words = std::vector<std::string>;
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-/// A run that goes on while the test acts on it.
-class BackgroundRun {
- public:
-  BackgroundRun(Words words, fs::path log) : log_(std::move(log)) {
-    std::vector<char*> argv;
-    for (std::string& word : words) argv.push_back(word.data());
-    argv.push_back(nullptr);
-    if (posix_spawn(&child_, argv[0], nullptr, nullptr, argv.data(), environ) != 0) throw Error("quell does not start");
-  }
-  ~BackgroundRun() { end_with(SIGKILL); }
-
-  int64_t lines() const { return fs::exists(log_) ? std::ranges::count(read_file(log_), '\n') : 0; }
-
-  /// Or for the run to end.
-  void wait_for_lines(int64_t count) {
-    while (lines() < count && !has_ended(WNOHANG)) std::this_thread::sleep_for(microseconds(200));
-  }
-
-  /// Gives the status as `run_process` does.
-  int end_with(int signal) {
-    if (!status_) kill(child_, signal);
-    has_ended(0);
-    return status_.value_or(-1);
-  }
-
- private:
-  bool has_ended(int options) {
-    if (int status = 0; !status_ && waitpid(child_, &status, options) == child_) {
-      status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    }
-    return status_.has_value();
-  }
-
-  fs::path log_;
-  pid_t child_ = 0;
-  std::optional<int> status_;
-};
-
-class ResumeFixture {
- protected:
-  ResumeFixture() {
-    write_synthetic_pairs(folder / "train", 16000, 4, 0);
-    write_synthetic_pairs(folder / "valid", 16000, 1, 100);
-    write_mono(folder / "noise/white.wav", {16000, white_noise(9000, 0.1, 1)}, silent);
-    write_file(folder / "dense.ini",
-               "rate = 8000\nhidden = 24\ncontext = 3\nbatch = 16\nhidden-dropout = 0.1\nlog-every = 2\nsteps = 40\n"
-               "device = cpu\nthreads = 1\nnoisy = " +
-                   (folder / "train/noisy").string() + "\nclean = " + (folder / "train/clean").string() + "\n");
-  }
-
-  Words call(const Words& words, const std::string& out = "run") const {
-    return Words{quell_path(), "train", "--out", folder / out} + words;
-  }
-  RunResult train(const Words& more = {}, const std::string& out = "run") {
-    return run_process(call(dense + more, out));
-  }
-  BackgroundRun start(const Words& words) { return {call(words + Words{"--quiet"}), folder / "run/log.jsonl"}; }
-
-  std::string file(const std::string& name) const { return read_file(folder / name); }
-  Checkpoint checkpoint(const std::string& out = "run") const {
-    return load_checkpoint(folder / out / "checkpoint.safetensors");
-  }
-
-  std::vector<nlohmann::json> log_without_times(const std::string& out) const {
-    std::vector<nlohmann::json> entries;
-    double seconds = 0;
-    for (const std::string& line : read_lines(folder / out / "log.jsonl")) {
-      if (line.empty()) continue;
-      nlohmann::json& entry = entries.emplace_back(nlohmann::json::parse(line));
-      EXPECT_LE(std::exchange(seconds, entry.at("seconds").get<double>()), entry.at("seconds").get<double>());
-      entry.erase("seconds");
-      entry.erase("frames_per_s");
-    }
-    return entries;
-  }
-
-  void expect_same_as(const std::string& out) const {
-    EXPECT_TRUE(file("run/model.safetensors") == file(out + "/model.safetensors"));
-    EXPECT_TRUE(checkpoint().state.weights == checkpoint(out).state.weights);
-    EXPECT_TRUE(checkpoint().state.optimiser == checkpoint(out).state.optimiser);
-    EXPECT_EQ(log_without_times("run"), log_without_times(out));
-    EXPECT_EQ(std::ranges::distance(fs::directory_iterator(folder / "run")),
-              std::ranges::distance(fs::directory_iterator(folder / out)));
-  }
-
-  static void expect(const RunResult& result, int status, const std::string& part = {}) {
-    EXPECT_EQ(result.status, status) << result;
-    EXPECT_THAT(result.err, HasSubstr(part));
-  }
-
-  ScratchFolder folder;
-  Reporter silent;
-  const Words dense = {"--config", folder / "dense.ini"};
-  const Words validation = {"--valid-noisy", folder / "valid/noisy", "--valid-clean", folder / "valid/clean",
-                            "--valid-every=10"};
-  const Words one_step = {"--time-limit=0"};
-};
 
 class Resume : public ResumeFixture, public testing::Test {};
 
@@ -166,6 +43,16 @@ TEST_P(ResumeOnDevice, KillsDoNotChangeABandNetworkOnMixtures) {
   expect_kills_to_change_nothing({"--network=band", "--width=16", "--depth=1", "--batch=2", "--clip-seconds=0.2",
                                   "--clip-norm=1", "--log-every=2", "--threads=1", "--speech", folder / "train/clean",
                                   "--noise", folder / "noise"});
+}
+
+TEST_P(ResumeOnDevice, KillsDoNotChangeARunWhosePoolIsSmallerThanItsPairs) {
+  expect_kills_to_change_nothing(dense + Words{"--pool-mb=0.15", "--pool-passes=2", "--target=spectrum"});
+}
+
+TEST_P(ResumeOnDevice, KillsDoNotChangeARunWhosePoolIsSmallerThanItsSpeechAndNoise) {
+  expect_kills_to_change_nothing({"--network=band", "--width=16", "--depth=1", "--batch=2", "--clip-seconds=0.1",
+                                  "--pool-mb=0.15", "--pool-passes=2", "--log-every=2", "--threads=2", "--speech",
+                                  folder / "train/clean", "--noise", folder / "train/noisy"});
 }
 
 TEST_P(ResumeOnDevice, TheDeviceAndThreadsMayChange) {
@@ -240,6 +127,21 @@ TEST_F(Resume, OtherChangesAreRefusedByNameButDataMayMove) {
 
   fs::remove(folder / "other/checkpoint.safetensors");
   expect(train({}, "other"), 2, "no checkpoint");
+}
+
+TEST_F(Resume, ALargeCorpusIsKnownByEverySizeAndSomeOfItsContent) {
+  const auto write_noise = [&](int number, int samples, int seed) {
+    write_mono(folder / fmt::format("many/{:03}.wav", number), {8000, white_noise(samples, 0.1, seed)}, silent);
+  };
+  for (int number = 0; number < 100; ++number) write_noise(number, 400, 1);
+  const Words words = one_step + Words{"--noisy", folder / "many", "--clean", folder / "many"};
+  expect(train(words), 75);
+  write_noise(51, 401, 1);
+  expect(train(words), 2, "noisy was 100 files");
+  write_noise(51, 400, 1);
+  expect(train(words), 75, "Resuming");
+  write_noise(50, 400, 2);
+  expect(train(words), 2, "noisy was 100 files");
 }
 
 TEST_F(Resume, DivergenceKeepsTheLastGoodCheckpoint) {
@@ -334,4 +236,4 @@ TEST_F(WithSourceFolder, TheSlurmScriptRequeuesOnlyARunThatCanGoOn) {
 }
 
 }  // namespace
-}  // namespace quell
+}  // namespace quell::runs

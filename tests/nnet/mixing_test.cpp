@@ -45,10 +45,26 @@ double relative_error(const Reference& found, const Reference& expected) {
 
 double decibels(double ratio) { return 10 * std::log10(ratio); }
 
-MixCorpus small_corpus() {
-  return {{levelled_take(synthetic_speech(30000, 16000, 1)), levelled_take(synthetic_speech(3000, 16000, 2))},
-          {levelled_take(white_noise(5000, 0.1, 3))},
-          {aligned_response(white_noise(3000, 0.1, 4), 2000), aligned_response(white_noise(100, 0.1, 5), 2000)}};
+struct SmallCorpus {
+  Take speech = levelled_take(synthetic_speech(70000, 16000, 1));
+  Take noise = levelled_take(white_noise(70000, 0.1, 3));
+  std::vector<std::vector<float>> rooms = {aligned_response(white_noise(3000, 0.1, 4), 2000),
+                                           aligned_response(white_noise(100, 0.1, 5), 2000)};
+};
+
+SmallCorpus small_corpus() { return {}; }
+
+/// The tapes start at the sample `first` of the pool.
+Mixer make_fresh_mixer(TrainingBackend& backend, const Framing& framing, ClipShape shape, const SmallCorpus& corpus,
+                       const MixerOptions& options, uint64_t seed, int64_t first = 0) {
+  const Segment speech{first, std::ssize(corpus.speech)}, noise{first + speech.count, std::ssize(corpus.noise)};
+  const Recordings recordings{
+      noise.first + noise.count,
+      [=](int64_t step, int clip) { return ClipOrigin{speech, noise, step * shape.clips + clip}; }, corpus.rooms};
+  Mixer mixer = make_fresh_mixer(backend, framing, shape, recordings, options, seed);
+  mixer.pool().upload(backend, corpus.speech, speech.first);
+  mixer.pool().upload(backend, corpus.noise, noise.first);
+  return mixer;
 }
 
 class Mixing : public DeviceTest {
@@ -57,8 +73,9 @@ class Mixing : public DeviceTest {
 
   Spectra mix_plan(const MixPlan& plan, const Take& tape, const Framing& framing = kFraming,
                    const std::vector<std::vector<float>>& rooms = {}) {
-    Mixer mixer(backend(), framing, {1, kFrames}, AudioPool(backend(), {{tape}}, 0, rooms),
+    Mixer mixer(backend(), framing, {1, kFrames}, AudioPool(backend(), std::ssize(tape), rooms),
                 [&](int64_t, int) { return plan; });
+    mixer.pool().upload(backend(), tape, 0);
     return mix_step(backend(), mixer, 0, framing.bins());
   }
 };
@@ -148,6 +165,15 @@ TEST_P(Mixing, AClipDependsOnlyOnTheSeedAndTheStepOnEveryDevice) {
   const Spectra expected = mix_step(*cpu, on_cpu, 11);
   EXPECT_LT(relative_error(first.noisy, expected.noisy), 1e-4);
   EXPECT_LT(relative_error(first.clean, expected.clean), 1e-4);
+}
+
+// The CPU never touches the 8 GiB before the tapes, so they cost nothing.
+TEST_P(Mixing, CutsClipsFromBeyondFourBillionSamples) {
+  Mixer near = make_fresh_mixer(backend(), kFraming, {12, 33}, small_corpus(), {}, 1);
+  Mixer far = make_fresh_mixer(backend(), kFraming, {12, 33}, small_corpus(), {}, 1, (int64_t{1} << 32) - 30000);
+  const Spectra expected = mix_step(backend(), near, 5);
+  EXPECT_GT(expected.clean.abs().maxCoeff(), 0);
+  EXPECT_TRUE((mix_step(backend(), far, 5).noisy == expected.noisy).all());
 }
 
 TEST_P(Mixing, CodesFramesForADenseNetworkAsTheHostDoes) {

@@ -43,6 +43,10 @@ RunResult run_process(const std::vector<std::string>& words, const std::filesyst
 
 std::filesystem::path quell_path() { return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "quell"; }
 
+std::vector<std::string> mpirun(int ranks) {
+  return {"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", std::to_string(ranks)};
+}
+
 RunResult run_quell(std::vector<std::string> arguments, const std::filesystem::path& input) {
   arguments.insert(arguments.begin(), quell_path());
   return run_process(arguments, input);

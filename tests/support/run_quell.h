@@ -21,6 +21,9 @@ RunResult run_process(const std::vector<std::string>& words, const std::filesyst
 /// The `quell` that lies beside the test binary.
 std::filesystem::path quell_path();
 
+/// The words that start `ranks` of a program on this machine, whatever its cores and whoever the user.
+std::vector<std::string> mpirun(int ranks);
+
 RunResult run_quell(std::vector<std::string> arguments, const std::filesystem::path& input = "/dev/null");
 
 }  // namespace quell

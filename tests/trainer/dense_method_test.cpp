@@ -44,8 +44,8 @@ class DenseMethod : public DeviceTest {
   }
 
   Trainer trainer() {
-    ThreadPool pool(kThreads);
-    Task task = make_dense_task(backend(), config, pairs, {}, pool, silent);
+    Site site(device(), backend(), kThreads, silent);
+    Task task = make_dense_task(site, config, corpus_of(pairs), {});
     const OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
     return {backend(), std::move(task), optimiser};
   }

@@ -26,11 +26,11 @@ struct TrainingRun final : RunOutput {
   TrainingRun(const Device& device, const TrainConfig& config, int threads = 2, const LoopOptions& loop = {1, 1000},
               int held_out = 3) {
     const auto backend = device.open_training_backend(threads);
-    ThreadPool pool(threads);
     const Framing framing = config.model.framing();
     Reporter silent;
-    Task task = make_dense_task(*backend, config, synthetic_frame_pairs(framing, 24, 0),
-                                synthetic_frame_pairs(framing, held_out, 100), pool, silent);
+    Site site(device, *backend, threads, silent);
+    Task task = make_dense_task(site, config, corpus_of(synthetic_frame_pairs(framing, 24, 0)),
+                                synthetic_frame_pairs(framing, held_out, 100));
     const OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
     Trainer trainer(*backend, std::move(task), optimiser);
     run_training(trainer, loop, *this, silent);
@@ -142,16 +142,22 @@ using Datasets = DeviceTest;
 QUELL_TEST_IN_FP32(Datasets);
 
 TEST_P(Datasets, AnEpochShowsEveryFrameOnceInANewOrderAcrossUtterances) {
-  const auto corpus = std::make_shared<FrameCorpus>(backend(), WindowLayout{.bins = 1}, 1, std::vector<int64_t>(4, 25));
+  TrainConfig config = small_config(Precision::fp32, 10);
+  config.batch = 20;
+  config.model.dense = {.hidden = {8}, .context = 1, .noise_frames = 0, .target = DenseTarget::spectrum};
+  config.model.resolve();
+  std::vector<FramePair> pairs;
   for (int utterance = 0; utterance < 4; ++utterance) {
-    Matrix numbers(25, 1);
-    for (int frame = 0; frame < 25; ++frame) numbers(frame, 0) = static_cast<float>(25 * utterance + frame);
-    corpus->upload(backend(), utterance, numbers, numbers);
+    Matrix numbers(25, 129);
+    for (int frame = 0; frame < 25; ++frame) std::ranges::fill(numbers.row(frame), 25 * utterance + frame);
+    pairs.push_back({"", numbers, numbers});
   }
-  const WindowOrder order = shuffled_order(corpus->all_windows(), 1);
-  FrameDataset dataset(backend(), corpus, 20, 5, order);
-  const Tensor input(backend(), 20, 1);
-  const Tensor target(backend(), 20, 1);
+  Reporter silent;
+  Site site(device(), backend(), kThreads, silent);
+  const Task task = make_dense_task(site, config, corpus_of(pairs), {});
+  Dataset& dataset = *task.dataset;
+  const Tensor input(backend(), 20, 129);
+  const Tensor target(backend(), 20, 129);
   const Buffer<int64_t> counter(backend(), 1);
   std::vector<float> epochs[2];
   for (int64_t step = 0; step < 10; ++step) {
@@ -161,7 +167,7 @@ TEST_P(Datasets, AnEpochShowsEveryFrameOnceInANewOrderAcrossUtterances) {
     backend().join();
     const Matrix frames = download(backend(), input);
     EXPECT_EQ(download(backend(), target), frames);
-    EXPECT_GT(std::ranges::max(frames.values()) - std::ranges::min(frames.values()), 50);
+    EXPECT_GT(std::ranges::max(frames.values()) - std::ranges::min(frames.values()), 50 / 28.86);  // Normalised.
     epochs[step / 5].insert(epochs[step / 5].end(), frames.values().begin(), frames.values().end());
   }
   EXPECT_NE(epochs[0], epochs[1]);

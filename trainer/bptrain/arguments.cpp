@@ -67,7 +67,7 @@ void BptrainArguments::declare(Settings& settings) {
   settings.add("gpu_used", gpu_used, {1, 4096}, "how many GPUs train");
 }
 
-void BptrainArguments::validate() const {
+void BptrainArguments::validate(int ranks) const {
   if (layersizes.size() < 2) throw UsageError("layersizes needs an input size and an output size at least");
   if (targ_offset >= fea_context) {
     throw UsageError("targ_offset ({}) must be less than fea_context ({})", targ_offset, fea_context);
@@ -77,10 +77,11 @@ void BptrainArguments::validate() const {
     throw UsageError("layersizes starts with {}, but {} frames of {} values make {}, or {} with a noise estimate",
                      layersizes.front(), fea_context, fea_dim, window, window + fea_dim);
   }
-  if (gpu_used > 1) {
-    throw UsageError("gpu_used={0} needs a process for each GPU, as from 'mpirun -n {0}', and this is one process",
-                     gpu_used);
+  if (gpu_used != ranks) {
+    throw UsageError("gpu_used={0} needs a process for each GPU, as from 'mpirun -n {0}', but this run has {1}",
+                     gpu_used, ranks);
   }
+  if (bunchsize % ranks != 0) throw UsageError("bunchsize ({}) must be a multiple of gpu_used ({})", bunchsize, ranks);
 }
 
 WindowLayout BptrainArguments::layout() const {

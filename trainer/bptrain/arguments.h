@@ -34,8 +34,8 @@ struct BptrainArguments {
   int gpu_used = 1;
 
   void declare(Settings& settings);
-  /// Throws a UsageError if some contradict each other.
-  void validate() const;
+  /// Throws a UsageError if some contradict each other, or the number of ranks.
+  void validate(int ranks) const;
 
   DenseShape shape() const { return {layersizes, activation}; }
   WindowLayout layout() const;

@@ -22,22 +22,30 @@ DenseWeights initial_weights(const BptrainArguments& arguments, BptrainDraws& dr
 
 /// Only the windows that lie wholly within their sentence.
 std::vector<Window> samples_of(const FrameCorpus& corpus, const WindowLayout& layout) {
-  std::vector<Window> windows = corpus.all_windows();
+  std::vector<Window> windows = windows_of(corpus.utterances());
   std::erase_if(windows, [&](const Window& window) {
     return window.frames_before < layout.past || window.frames_after < layout.future;
   });
   return windows;
 }
 
+/// It takes `rows` of each bunch.
 Task make_task(TrainingBackend& backend, const BptrainArguments& arguments, Precision precision, const Weights& initial,
-               std::shared_ptr<const FrameCorpus> corpus, std::vector<Window> order) {
+               std::shared_ptr<const FrameCorpus> corpus, std::span<const Window> order, Segment rows) {
   Task task{.step = Buffer<int64_t>(backend, 1)};
   const DenseShape shape = arguments.shape();
   std::vector<Dropout> dropouts = arguments.dropout().for_layers(shape.layers(), arguments.seed, task.step.data());
-  for (Dropout& dropout : dropouts) dropout.scale = 1;
-  task.learner =
-      std::make_unique<DenseLearner>(backend, shape, initial, arguments.bunchsize, precision, std::move(dropouts));
-  task.dataset = dataset_in_order(backend, std::move(corpus), arguments.bunchsize, std::move(order));
+  for (Dropout& dropout : dropouts) {
+    dropout.scale = 1;
+    dropout.first_row = static_cast<int>(rows.first);
+  }
+  const auto batch = static_cast<int>(rows.count);
+  task.learner = std::make_unique<DenseLearner>(backend, shape, initial, batch, precision, std::move(dropouts));
+  std::vector<Window> own;
+  for (size_t bunch = 0; bunch < order.size(); bunch += arguments.bunchsize) {
+    std::ranges::copy(order.subspan(bunch + rows.first, batch), std::back_inserter(own));
+  }
+  task.dataset = dataset_in_order(backend, std::move(corpus), batch, std::move(own));
   return task;
 }
 
@@ -54,33 +62,35 @@ double cross_validate(TrainingBackend& backend, const BptrainArguments& argument
 
 }  // namespace
 
-BptrainEpoch run_bptrain_epoch(const BptrainArguments& arguments, const Device& device, Precision precision,
-                               int threads, Reporter& reporter) {
+BptrainEpoch run_bptrain_epoch(const BptrainArguments& arguments, TrainingBackend& backend, const Team& team,
+                               Precision precision, int threads, Reporter& reporter) {
   const PfilePair files(arguments);
   BptrainDraws draws(arguments.seed);
   auto initial = std::async(std::launch::async, [&] { return initial_weights(arguments, draws); });
 
-  const auto backend = device.open_training_backend(threads);
   ThreadPool pool(threads);
-  const auto held_out = files.load(*backend, arguments.cv_sentences, pool);
+  const auto held_out = files.load(backend, arguments.cv_sentences, pool);
   std::vector<Window> cv_samples = samples_of(*held_out, arguments.layout());
   if (cv_samples.empty()) {
     throw FileError(arguments.fea_file, "no sentence of cv_sent_range has {} frames", arguments.fea_context);
   }
-  const auto corpus = files.load(*backend, arguments.train_sentences, pool);
+  const auto corpus = files.load(backend, arguments.train_sentences, pool);
   const std::vector<Window> samples = samples_of(*corpus, arguments.layout());
 
   BptrainEpoch epoch{.network = initial.get(), .cv_samples = std::ssize(cv_samples)};
-  std::vector<Window> order = draws.order(samples, arguments.traincache, arguments.bunchsize);
+  const std::vector<Window> order = draws.order(samples, arguments.traincache, arguments.bunchsize);
   if (order.empty()) {
     throw Error("no chunk fills a bunch of {}: train_sent_range has {} samples, and traincache is {}",
                 arguments.bunchsize, samples.size(), arguments.traincache);
   }
   epoch.training_samples = std::ssize(order);
-  Trainer trainer(*backend, make_task(*backend, arguments, precision, epoch.network.weights, corpus, std::move(order)),
-                  arguments.optimiser(epoch.training_samples / arguments.bunchsize));
+  Trainer trainer(backend,
+                  make_task(backend, arguments, precision, epoch.network.weights, corpus, order,
+                            team.ranks.share_of(arguments.bunchsize)),
+                  arguments.optimiser(epoch.training_samples / arguments.bunchsize), team);
   epoch.network.weights = train_to_end(trainer, "lrate", reporter);
-  epoch.cv_error = cross_validate(*backend, arguments, precision, epoch.network, held_out, std::move(cv_samples));
+  if (!team.ranks.is_leader()) return epoch;
+  epoch.cv_error = cross_validate(backend, arguments, precision, epoch.network, held_out, std::move(cv_samples));
   if (!std::isfinite(epoch.cv_error)) throw Error("training diverged: the cross-validation error is not finite");
   return epoch;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/reporter.h"
-#include "nnet/device.h"
 #include "trainer/bptrain/arguments.h"
 #include "trainer/bptrain/wts_file.h"
+#include "trainer/ranks/team.h"
 
 namespace quell {
 
@@ -14,8 +14,8 @@ struct BptrainEpoch {
   double cv_error = 0;  ///< Summed over the outputs, and averaged over the samples.
 };
 
-/// Trains for one epoch as BPtrain does, and cross-validates. `arguments` are valid.
-BptrainEpoch run_bptrain_epoch(const BptrainArguments& arguments, const Device& device, Precision precision,
-                               int threads, Reporter& reporter);
+/// Trains for one epoch as BPtrain does; the leader then cross-validates. `arguments` are valid.
+BptrainEpoch run_bptrain_epoch(const BptrainArguments& arguments, TrainingBackend& backend, const Team& team,
+                               Precision precision, int threads, Reporter& reporter);
 
 }  // namespace quell

@@ -50,7 +50,8 @@ PfilePair::PfilePair(const BptrainArguments& arguments)
 std::shared_ptr<const FrameCorpus> PfilePair::load(Backend& backend, Segment sentences, ThreadPool& pool) const {
   std::vector<int64_t> lengths(sentences.count);
   for (int64_t index = 0; index < sentences.count; ++index) lengths[index] = inputs_.length(sentences.first + index);
-  const auto corpus = std::make_shared<FrameCorpus>(backend, layout_, targets_.features, lengths);
+  const auto corpus =
+      std::make_shared<FrameCorpus>(backend, FrameFormat{layout_, targets_.features, kBptrainNoiseFrames}, lengths);
 
   constexpr int kPartsPerThread = 4;
   const int64_t part_size = divide_up(sentences.count, kPartsPerThread * pool.threads());
@@ -64,10 +65,9 @@ std::shared_ptr<const FrameCorpus> PfilePair::load(Backend& backend, Segment sen
       const Matrix targets = target_reader->next().value().frames;
       normaliser_.apply(inputs);
       const std::scoped_lock lock(uploading);
-      corpus->upload(backend, static_cast<int>(index), inputs, targets);
+      corpus->upload(backend, corpus->utterances()[index], inputs, targets);
     }
   });
-  corpus->estimate_noise(backend, kBptrainNoiseFrames);
   return corpus;
 }
 

@@ -53,27 +53,8 @@ std::vector<float> aligned_response(std::span<const float> samples, int64_t long
   return response;
 }
 
-AudioPool::AudioPool(Backend& backend, std::vector<Tape> tapes, int64_t shortest,
-                     std::span<const std::vector<float>> responses) {
-  std::vector<int64_t> once;
-  int64_t total = 0;
-  for (const Tape& tape : tapes) {
-    int64_t& length = once.emplace_back();
-    for (const Take& recording : tape) length += std::ssize(recording);
-    if (length == 0) throw Error("a tape of the audio pool is empty");
-    tapes_.push_back({total, round_up(std::max(length, shortest), length)});
-    total += tapes_.back().count;
-  }
-  samples_ = Buffer<int16_t>(backend, total);
-  for (size_t index = 0; index < tapes.size(); ++index) {
-    int64_t offset = 0;
-    for (Take& recording : tapes[index]) {
-      for (int64_t at = offset; at < tapes_[index].count; at += once[index]) {
-        samples_.upload(backend, recording, tapes_[index].first + at);
-      }
-      offset += std::ssize(std::exchange(recording, {}));
-    }
-  }
+AudioPool::AudioPool(Backend& backend, int64_t samples, std::span<const std::vector<float>> responses)
+    : samples_(backend, samples) {
   if (!responses.empty()) upload_rooms(backend, responses);
 }
 

@@ -10,8 +10,6 @@ namespace quell {
 
 /// A recording as the pool holds it, at half the size of floats.
 using Take = std::vector<int16_t>;
-/// Recordings that are played end to end.
-using Tape = std::vector<Take>;
 
 /// Each sample times `gain`, which must keep it within 16 bits.
 Take to_take(std::span<const float> samples, float gain);
@@ -23,12 +21,11 @@ std::vector<float> aligned_response(std::span<const float> samples, int64_t long
 /// The audio that clips are cut from, on a device. Plans name its samples by 64-bit offsets.
 class AudioPool {
  public:
-  /// A tape repeats until it has `shortest` samples. Each recording is freed as soon as it is on the device.
-  AudioPool(Backend& backend, std::vector<Tape> tapes, int64_t shortest = 0,
-            std::span<const std::vector<float>> responses = {});
+  /// Has room for `samples`, which are silent at first.
+  AudioPool(Backend& backend, int64_t samples, std::span<const std::vector<float>> responses = {});
 
-  /// Where each tape is among `samples`.
-  const std::vector<Segment>& tapes() const { return tapes_; }
+  void upload(Backend& backend, const Take& take, int64_t first) const { samples_.upload(backend, take, first); }
+
   const int16_t* samples() const { return samples_.data(); }
   /// Where each response's blocks are among `room_spectra`.
   const std::vector<Segment>& rooms() const { return rooms_; }
@@ -37,7 +34,7 @@ class AudioPool {
  private:
   void upload_rooms(Backend& backend, std::span<const std::vector<float>> responses);
 
-  std::vector<Segment> tapes_, rooms_;
+  std::vector<Segment> rooms_;
   Buffer<int16_t> samples_;
   Buffer<Bin> room_spectra_;
 };

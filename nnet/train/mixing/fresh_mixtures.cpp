@@ -14,7 +14,7 @@ struct Palette {
   Framing framing;
   int samples = 0;
   double window_energy = 0;  ///< A bin's mean power over a sample's.
-  Segment speech, noise, white_noise;
+  Segment white_noise;
   std::vector<Segment> rooms;
 };
 
@@ -23,7 +23,11 @@ double power_ratio(double db) { return std::pow(10, db / 10); }
 /// Makes the random choices of one clip.
 class ClipDraw {
  public:
-  ClipDraw(const Palette& palette, Random random) : palette_(palette), options_(palette.options), random_(random) {}
+  ClipDraw(const Palette& palette, const ClipOrigin& origin, uint64_t seed)
+      : palette_(palette),
+        options_(palette.options),
+        origin_(origin),
+        random_(seed, RandomUse::mixing, origin.number) {}
 
   MixPlan plan() {
     MixPlan plan;
@@ -65,7 +69,7 @@ class ClipDraw {
   }
 
   Track speech(Segment room, double power) {
-    Track track = cut_from(palette_.speech, options_.speech_filter_db, speed_within(options_.speech_speed));
+    Track track = cut_from(origin_.speech, options_.speech_filter_db, speed_within(options_.speech_speed));
     if (chance(options_.late_start_share))
       track.begin = std::min(samples_in({0, options_.late_start_seconds}), track.end / 2);
     track.room = room;
@@ -73,12 +77,12 @@ class ClipDraw {
     return track;
   }
 
-  Track noise() { return cut_from(palette_.noise, options_.noise_filter_db, speed_within(options_.noise_speed)); }
+  Track noise() { return cut_from(origin_.noise, options_.noise_filter_db, speed_within(options_.noise_speed)); }
 
   Track babble(Segment room) {
     const auto voices =
         static_cast<int>(within({options_.babble_voices.min, std::floor(options_.babble_voices.max) + 1}));
-    Track track = cut_from(palette_.speech, options_.noise_filter_db, kSpeedSteps, voices);
+    Track track = cut_from(origin_.speech, options_.noise_filter_db, kSpeedSteps, voices);
     track.room = room;
     return track;
   }
@@ -126,42 +130,40 @@ class ClipDraw {
 
   const Palette& palette_;
   const MixerOptions& options_;
+  ClipOrigin origin_;
   Random random_;
 };
 
-Tape white_noise_tape(uint64_t seed) {
-  constexpr int kSamples = 1 << 20;
+Take white_noise_tape(uint64_t seed, int64_t shortest) {
+  constexpr int64_t kSamples = 1 << 20;
   Random random(seed, RandomUse::synthetic_data);
-  std::vector<float> samples(kSamples);
+  std::vector<float> samples(std::max(kSamples, shortest));
   for (float& sample : samples) sample = static_cast<float>(random.normal());
-  return {levelled_take(samples)};
+  return levelled_take(samples);
 }
 
 }  // namespace
 
-int64_t MixCorpus::speech_samples() const {
-  return std::transform_reduce(speech.begin(), speech.end(), int64_t{0}, std::plus(), std::ranges::ssize);
+// Twice what the fastest track reads, so that even a very short tape is cut anywhere.
+int64_t shortest_tape(const MixerOptions& options, int clip_samples) {
+  const double fastest = std::max({1.0, options.speech_speed.max, options.noise_speed.max});
+  return static_cast<int64_t>(2 * (fastest * clip_samples + kInterpolationTaps));
 }
 
-Mixer make_fresh_mixer(TrainingBackend& backend, const Framing& framing, ClipShape shape, MixCorpus corpus,
+Mixer make_fresh_mixer(TrainingBackend& backend, const Framing& framing, ClipShape shape, const Recordings& recordings,
                        const MixerOptions& options, uint64_t seed) {
   const int samples = shape.frames * framing.hop;
-  // Twice what the fastest track reads, so that even a very short tape is cut anywhere.
-  const double fastest = std::max({1.0, options.speech_speed.max, options.noise_speed.max});
-  const auto shortest = static_cast<int64_t>(2 * (fastest * samples + kInterpolationTaps));
-  std::vector<Tape> tapes;
-  tapes.push_back(std::move(corpus.speech));
-  tapes.push_back(std::move(corpus.noise));
-  tapes.push_back(white_noise_tape(seed));
-  AudioPool pool(backend, std::move(tapes), shortest, corpus.rooms);
+  const Take white_noise = white_noise_tape(seed, shortest_tape(options, samples));
+  AudioPool pool(backend, recordings.samples + std::ssize(white_noise), recordings.rooms);
+  pool.upload(backend, white_noise, recordings.samples);
 
   const std::vector<float> window = framing.analysis_window();
   const double window_energy = std::inner_product(window.begin(), window.end(), window.begin(), 0.0);
-  Palette palette{options,         framing,         samples,         window_energy,
-                  pool.tapes()[0], pool.tapes()[1], pool.tapes()[2], pool.rooms()};
+  Palette palette{options,     framing, samples, window_energy, {recordings.samples, std::ssize(white_noise)},
+                  pool.rooms()};
   return {backend, framing, shape, std::move(pool),
-          [palette = std::move(palette), seed, shape](int64_t step, int clip) {
-            return ClipDraw(palette, Random(seed, RandomUse::mixing, step * shape.clips + clip)).plan();
+          [palette = std::move(palette), origin_of = recordings.origin_of, seed](int64_t step, int clip) {
+            return ClipDraw(palette, origin_of(step, clip), seed).plan();
           }};
 }
 

@@ -1,5 +1,6 @@
 #include "nnet/train/mixing/mixer.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -70,16 +71,16 @@ Mixer::Mixer(TrainingBackend& backend, const Framing& framing, ClipShape shape, 
   job_.track_powers = track_powers_.data();
 }
 
-void Mixer::prepare(int64_t step) {
-  const int64_t first = step - step % kPlannedSteps;
-  if (first == first_planned_) return;
+void Mixer::prepare(int64_t step, int64_t end) {
+  if (first_planned_ <= step && step < end_planned_) return;
+  first_planned_ = step;
+  end_planned_ = std::min(round_up(step + 1, kPlannedSteps), end);
   std::vector<MixPlan> plans;
   plans.reserve(plans_.size());
-  for (int64_t planned = first; planned < first + kPlannedSteps; ++planned) {
+  for (int64_t planned = step; planned < end_planned_; ++planned) {
     for (int clip = 0; clip < shape().clips; ++clip) plans.push_back(planner_(planned, clip));
   }
-  plans_.upload(backend_, plans);
-  first_planned_ = first;
+  plans_.upload(backend_, plans, step % kPlannedSteps * shape().clips);
 }
 
 void Mixer::mix(const int64_t* step, TensorView noisy, TensorView clean) const {

@@ -18,8 +18,9 @@ class Mixer {
   Mixer(TrainingBackend& backend, const Framing& framing, ClipShape shape, AudioPool pool, ClipPlanner planner);
 
   ClipShape shape() const { return job_.shape; }
-  /// Sends the plans for `step`, unless the device has them.
-  void prepare(int64_t step);
+  const AudioPool& pool() const { return pool_; }
+  /// Sends the plans for `step`, unless the device has them. The planner is asked about no step from `end` on.
+  void prepare(int64_t step, int64_t end = INT64_MAX);
   /// Gives the spectra of the step `*step`, a counter on the device. This can be recorded.
   void mix(const int64_t* step, TensorView noisy, TensorView clean) const;
 
@@ -28,7 +29,7 @@ class Mixer {
   AudioPool pool_;
   ClipPlanner planner_;
   Buffer<MixPlan> plans_;
-  int64_t first_planned_ = -1;
+  int64_t first_planned_ = 0, end_planned_ = 0;
   Buffer<Interpolation> interpolation_;
   Buffer<float> window_;
   Buffer<Bin> roots_, room_roots_, room_spectra_;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "trainer/clip_corpus.h"
+#include "trainer/train_config.h"
+#include "trainer/validator.h"
+
+// Each fixed pair is covered by as few clips as can be, which overlap rather than run past its end.
+
+namespace quell {
+
+/// This rank's clips, shuffled anew for each pass. Those that do not fill a last batch are left out.
+std::unique_ptr<Dataset> shuffled_clips(Site& site, const TrainConfig& config, Corpus<ClipPair> pairs);
+
+/// Null if there are no pairs.
+std::unique_ptr<Validator> make_clip_validator(Site& site, const TrainConfig& config, std::vector<ClipPair> pairs);
+
+}  // namespace quell

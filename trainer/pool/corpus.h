@@ -1,0 +1,80 @@
+#pragma once
+
+#include <filesystem>
+#include <ranges>
+#include <utility>
+
+#include "base/error.h"
+#include "trainer/for_each_file.h"
+#include "trainer/pool/pool.h"
+
+namespace quell {
+
+inline int64_t length_of(const std::ranges::sized_range auto& samples) { return std::ssize(samples); }
+
+template <class Sample>
+std::vector<Sample> part_of(const std::vector<Sample>& samples, Segment range) {
+  return {samples.begin() + range.first, samples.begin() + range.first + range.count};
+}
+
+/// Recordings or utterances that can be read in any order. An `Item` is one of them in memory; `length_of` gives its
+/// samples or frames, which are 0 if it has nothing to learn from, and `part_of` cuts it.
+template <class Item>
+struct Corpus {
+  std::string what;              ///< Such as "speech".
+  std::filesystem::path source;  ///< For errors about all of it.
+  std::vector<std::string> names;
+  std::vector<int64_t> lengths;  ///< What each claims, which is more than 0. It may turn out shorter.
+  /// Is called on several threads at once.
+  std::function<Item(int64_t index, Reporter&)> read;
+  std::vector<Item> held;  ///< All of them, if they have been read ahead.
+
+  /// The items of `indices` that are not empty. Throws a FileError if there is none.
+  std::vector<Item> read_each(Site& site, std::span<const int64_t> indices) const {
+    std::vector<Item> items(indices.size());
+    for_each_file(site.threads, site.reporter, "Reading " + what, std::ssize(items),
+                  [&](int64_t index) { items[index] = read(indices[index], site.loader->warnings()); });
+    std::erase_if(items, [](const Item& item) { return length_of(item) == 0; });
+    if (items.empty()) throw FileError(source, "holds nothing but silence");
+    return items;
+  }
+
+  std::vector<Item> read_all(Site& site) const {
+    std::vector<int64_t> indices(lengths.size());
+    for (int64_t next = 0; int64_t& index : indices) index = next++;
+    return read_each(site, indices);
+  }
+
+  /// If every rank is to hold all of it anyway, it is read now, so that nothing rests on what files claim.
+  ShardPlan plan(Site& site, const PoolRequest& request) {
+    if (ShardPlan claimed(lengths, request); !claimed.is_whole()) return claimed;
+    held = read_all(site);
+    lengths.clear();
+    for (const Item& item : held) lengths.push_back(length_of(item));
+    return ShardPlan::whole(lengths, request);
+  }
+
+  /// An item that is held is given up, so that the corpus is never in memory twice.
+  Item take(const Part& part, Reporter& reporter) {
+    if (!held.empty()) return std::exchange(held[part.file], {});
+    Item item = read(part.file, reporter);
+    const int64_t length = length_of(item);
+    if (length > lengths[part.file] + lengths[part.file] / 50) {
+      reporter.warn(fmt::format("{} is longer than its header says, and its end is passed over", names.at(part.file)));
+    }
+    const int64_t first = std::min(part.range.first, length);
+    const int64_t count = std::min(part.range.count, length - first);
+    return count == length ? std::move(item) : part_of(item, {first, count});
+  }
+};
+
+/// A corpus of copies of `items`.
+template <class Item>
+Corpus<Item> corpus_of(std::vector<Item> items) {
+  Corpus<Item> corpus{.what = "examples", .names = std::vector<std::string>(items.size())};
+  for (const Item& item : items) corpus.lengths.push_back(length_of(item));
+  corpus.read = [items = std::move(items)](int64_t index, Reporter&) { return items[index]; };
+  return corpus;
+}
+
+}  // namespace quell

@@ -1,0 +1,72 @@
+#include "trainer/ranks/rank.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/version.h"
+
+namespace quell {
+namespace {
+
+/// As Open MPI's mpirun, MPICH's and Slurm's srun tell it. An mpirun may run within an srun.
+int launched_processes() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* value = std::getenv(name)) return to_number<int>(value).value_or(1);
+  }
+  return 1;
+}
+
+std::unique_ptr<Ranks> join_ranks() {
+  const int launched = launched_processes();
+  if (launched <= 1) return std::make_unique<Ranks>();
+  const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libquell_mpi.so");
+  if (!std::filesystem::exists(path)) throw Error("Quell was built without MPI: there is no {}", path.string());
+  // Global, since MPI's own plug-ins look for it there; and never unloaded.
+  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* const entry = library == nullptr ? nullptr : dlsym(library, kRanksModuleEntry);
+  if (entry == nullptr) throw Error("the MPI module cannot be loaded: {}", dlerror());
+  std::unique_ptr<Ranks> ranks(reinterpret_cast<RanksModuleEntry>(entry)(std::string(version()).c_str()));
+  if (!ranks) throw FileError(path, "belongs to another version of Quell");
+  if (ranks->count() != launched) {
+    throw Error(
+        "{} processes were started, but MPI sees {}. Use the mpirun that Quell was built for, or srun --mpi=pmix",
+        launched, ranks->count());
+  }
+  return ranks;
+}
+
+}  // namespace
+
+Rank::Rank(Reporter& reporter) : reporter_(reporter), ranks_(join_ranks()) {}
+
+std::unique_ptr<Device> Rank::open_device(const DeviceChoice& choice) {
+  auto device = choice.open(*this, ranks_->local_place().index);
+  const double share_on_cpu = ranks_->mean(device->name() == "cpu" ? 1 : 0);
+  if (share_on_cpu > 0 && share_on_cpu < 1) throw Error("only some ranks have a GPU; --device cuda will say why");
+  return device;
+}
+
+int Rank::threads(const Setting& setting, int value) const {
+  if (setting.was_given()) return value;
+  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / ranks_->local_place().count, 1, value);
+}
+
+void Rank::note(std::string_view message) {
+  if (ranks_->is_leader()) reporter_.note(message);
+}
+
+void Rank::warn(std::string_view message) {
+  reporter_.warn(ranks_->is_leader() ? std::string(message)
+                                     : fmt::format("rank {}: {}", ranks_->place().index, message));
+}
+
+void Rank::progress(std::string_view task, int64_t done, int64_t total, std::string_view detail) {
+  if (ranks_->is_leader()) reporter_.progress(task, done, total, detail);
+}
+
+}  // namespace quell
