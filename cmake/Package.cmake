@@ -17,8 +17,8 @@ if(QUELL_LADSPA)
   set(CPACK_DEBIAN_PACKAGE_PROVIDES ladspa-plugin)
 endif()
 if(QUELL_CUDA_FOUND)
-  # Only a machine with a GPU loads it. These are NVIDIA's name for it and Debian's.
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-      "libcublas-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR} | libcublaslt${CUDAToolkit_VERSION_MAJOR}")
+  # Only a machine with a GPU loads cuBLAS, which NVIDIA and Debian name differently, and only one with several NCCL.
+  set(major ${CUDAToolkit_VERSION_MAJOR})
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcublas-${major}-${CUDAToolkit_VERSION_MINOR} | libcublaslt${major}, libnccl2")
 endif()
 include(CPack)

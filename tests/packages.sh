@@ -24,7 +24,7 @@ check_dependencies() {
   depends=" $(dpkg-deb --field "$1" Depends | sed -E 's/ \([^)]*\)//g; s/[,|]/ /g') "
   while read -r file; do
     for library in $(readelf -d "$file" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p'); do
-      if [[ $library == libcublasLt.* || $library == libnccl.* ]]; then continue; fi
+      if [[ $library == libcublasLt.* ]]; then continue; fi
       for owner in $(dpkg-query --search "*/$library" | cut -d : -f 1); do
         # Debian has several builds of OpenBLAS, under one name for all.
         if [[ $depends == *" $owner "* || $depends == *" ${owner%-*} "* ]]; then continue 2; fi
