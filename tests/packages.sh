@@ -38,7 +38,7 @@ check_cuda_code() {
   local module cuobjdump
   module=$(find deb -name libquell_cuda.so)
   if [[ -z $module ]]; then say "The .deb has no CUDA module to check" && return; fi
-  cuobjdump=$(PATH=$PATH:/usr/local/cuda/bin command -v cuobjdump)
+  cuobjdump=$(PATH=$PATH:/usr/local/cuda/bin command -v cuobjdump) || die "this CUDA toolkit lacks cuobjdump"
   has sm_90a.cubin "$cuobjdump" --list-elf "$module"
   has sm_75.ptx "$cuobjdump" --list-ptx "$module"
 }
