@@ -4,34 +4,64 @@
 #include <cerrno>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 #include "base/error.h"
+#include "base/function_ref.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace quell {
+namespace {
 
-std::string read_file(const std::filesystem::path& path) {
+void read_blocks(const std::filesystem::path& path, FunctionRef<void(std::string_view)> take) {
   std::ifstream file(path, std::ios::binary);
-  std::string bytes;
   std::array<char, 1 << 16> block;
   while (file) {
     file.read(block.data(), block.size());
-    bytes.append(block.data(), file.gcount());
+    take({block.data(), static_cast<size_t>(file.gcount())});
   }
   if (!file.eof()) throw FileError(path, "cannot be read: {}", last_system_error());
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path, int max_mib) {
+  const auto require_room = [&](uintmax_t size) {
+    if (std::cmp_greater(size, max_mib * kMib)) throw FileError(path, "is larger than the limit of {} MiB", max_mib);
+  };
+  std::string bytes;
+  std::error_code has_no_size;  // A pipe is measured as it is read.
+  if (const uintmax_t size = std::filesystem::file_size(path, has_no_size); !has_no_size) {
+    require_room(size);
+    bytes.reserve(size);
+  }
+  read_blocks(path, [&](std::string_view block) {
+    require_room(bytes.size() + block.size());
+    bytes += block;
+  });
   return bytes;
 }
 
 std::vector<std::string> read_lines(const std::filesystem::path& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string bytes = read_file(path);
-  std::string_view text = bytes;
-  if (text.find('\0') != std::string_view::npos) throw FileError(path, "is not UTF-8 text");
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  std::vector<std::string> lines;
-  for (const auto line : split(text, '\n')) {
-    for (const auto piece : split(line, '\r')) lines.emplace_back(piece);
-  }
+  std::vector<std::string> lines(1);
+  char previous = '\0';
+  read_blocks(path, [&](std::string_view block) {
+    if (previous == '\0' && block.starts_with(kByteOrderMark)) block.remove_prefix(kByteOrderMark.size());
+    for (const char letter : block) {
+      if (letter == '\0') throw FileError(path, "is not UTF-8 text");
+      if (std::exchange(previous, letter) == '\r' && letter == '\n') continue;
+      if (letter == '\r' || letter == '\n') {
+        lines.emplace_back();
+      } else if (lines.back().size() < kMaxLineBytes) {
+        lines.back() += letter;
+      } else {
+        throw FileError(path, "line {} is longer than the limit of {} bytes", lines.size(), kMaxLineBytes);
+      }
+    }
+  });
+  for (std::string& line : lines) line = std::string(trimmed(line));
   return lines;
 }
 

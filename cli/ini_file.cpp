@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/read_file.h"
 #include "base/text.h"
 
@@ -42,7 +43,7 @@ std::vector<IniEntry> read_ini_file(const std::filesystem::path& path) {
   ini_allow_inline_comments = false;  // inih would cut a quoted value short.
   ini_use_stack = false;
   ini_allow_realloc = true;
-  ini_max_line = 1 << 20;
+  ini_max_line = kMaxLineBytes + 3;  // inih counts a line end and a terminator.
 
   // A line at a time, because inih tells its handler no line numbers.
   std::vector<IniEntry> entries;

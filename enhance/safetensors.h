@@ -18,5 +18,7 @@ std::string encode_safetensors(const Weights& tensors, const std::map<std::strin
 
 /// Throws an Error that says what is wrong. Nothing larger than `bytes` is allocated on the word of its header.
 Safetensors decode_safetensors(std::string_view bytes);
+/// The same for the texts alone, whatever the tensors are like.
+std::map<std::string, std::string> decode_safetensors_metadata(std::string_view bytes);
 
 }  // namespace quell

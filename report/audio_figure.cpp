@@ -6,7 +6,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "features/io/byte_order.h"
+#include "features/io/audio/samples.h"
+#include "features/io/audio/wav_header.h"
 #include "features/log_spectra.h"
 #include "report/html.h"
 
@@ -15,23 +16,9 @@ namespace {
 
 /// Mono 16-bit WAV in memory, where AudioWriter does not write.
 std::string wav_bytes(const MonoAudio& audio) {
-  constexpr auto kOrder = std::endian::little;
-  const auto data_size = static_cast<uint32_t>(2 * audio.samples.size());
-  std::string bytes = "RIFF";
-  append_number<uint32_t>(bytes, 36 + data_size, kOrder);
-  bytes += "WAVEfmt ";
-  append_number<uint32_t>(bytes, 16, kOrder);              // The size of this chunk.
-  append_number<uint16_t>(bytes, 1, kOrder);               // PCM.
-  append_number<uint16_t>(bytes, 1, kOrder);               // Channels.
-  append_number<uint32_t>(bytes, audio.rate, kOrder);      // Frames a second.
-  append_number<uint32_t>(bytes, 2 * audio.rate, kOrder);  // Bytes a second.
-  append_number<uint16_t>(bytes, 2, kOrder);               // Bytes a frame.
-  append_number<uint16_t>(bytes, 16, kOrder);              // Bits a sample.
-  bytes += "data";
-  append_number<uint32_t>(bytes, data_size, kOrder);
-  for (const float sample : audio.samples)
-    append_number<int16_t>(bytes, std::lround(std::clamp(sample * 32768, -32768.0F, 32767.0F)), kOrder);
-  return bytes;
+  std::string data;
+  encode_samples(audio.samples, SampleType::int16, data);
+  return wav_header({.rate = audio.rate}, std::ssize(data)) + data;
 }
 
 /// A byte for each pixel, from the top left, that page.js turns into a colour.

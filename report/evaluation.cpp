@@ -114,7 +114,8 @@ void ScoreOptions::declare(Settings& settings) {
   settings.add("clean", clean, "SRC", "the references: a file, a folder or a list").required();
   settings.add("enhanced", enhanced, "SRC", "what is scored").required();
   settings.add("noisy", noisy, "SRC", "the input of the enhancement, to show before, after and the gain");
-  settings.add("rate", rate, {1000, 384000}, "score at this rate, instead of each reference's").value_name = "HZ";
+  settings.add("rate", rate, {kMinAudioRate, kMaxAudioRate}, "score at this rate, instead of each reference's")
+      .value_name = "HZ";
 }
 
 double ScoredFile::value(Stage stage, size_t measure) const {

@@ -6,12 +6,9 @@
 #include <string>
 #include <vector>
 
-namespace quell {
+#include "base/limits.h"
 
-/// A recording beyond these limits is refused when it is opened.
-constexpr int kMinAudioRate = 1000;
-constexpr int kMaxAudioRate = 768000;
-constexpr int kMaxAudioChannels = 256;
+namespace quell {
 
 /// How one sample is stored.
 enum class SampleType { int8, int16, int24, int32, int64, float32, float64, mu_law, a_law };

@@ -9,6 +9,7 @@
 #include "features/io/audio/ffmpeg_encoder.h"
 #include "features/io/audio/format_limits.h"
 #include "features/io/audio/sndfile_encoder.h"
+#include "features/io/audio/stream_encoders.h"
 #include "features/io/audio/wav_encoder.h"
 #include "features/io/audio/wav_header.h"
 

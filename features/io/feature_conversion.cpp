@@ -9,6 +9,7 @@
 #include "features/io/audio_reader.h"
 #include "features/io/extension.h"
 #include "features/io/norm_file.h"
+#include "features/io/paths.h"
 #include "features/io/sources.h"
 #include "features/log_spectra.h"
 
@@ -24,8 +25,7 @@ class FolderWriter : public FeatureWriter {
 
   void write(const Utterance& utterance) override {
     const fs::path name = fs::path(utterance.key + "." + extension_).lexically_normal();
-    if (name.is_absolute() || *name.begin() == "..")
-      throw FileError(folder_, "the key {} would lead out of this folder", utterance.key);
+    if (leaves_folder(name)) throw FileError(folder_, "the key {} would lead out of this folder", utterance.key);
     if (!names_.insert(name).second) throw FileError(folder_, "two utterances have the key {}", utterance.key);
     commit();
     last_ = create_features(folder_ / name, {});
@@ -74,8 +74,9 @@ class Conversion {
 
   void add_feature_file(const SourceFile& file, bool is_alone) {
     const auto reader = open_features(file.path);
+    const bool is_archive = is_feature_archive(file.path);
     while (auto utterance = reader->next()) {
-      if (!is_feature_archive(file.path)) utterance->key = file.name;
+      if (!is_archive) utterance->key = file.name;
       if (extension_of(file.path) == ".pfile" && !is_alone) utterance->key = file.name + "-" + utterance->key;
       add(*utterance, file.path);
     }
@@ -140,17 +141,17 @@ void require_inputs_safe(const ConversionOptions& options, const std::vector<Sou
 }  // namespace
 
 void ConversionOptions::declare(Settings& settings) {
-  settings.add("in", in, "IN", "Recordings or feature files: a file, a folder or a list").required().positional();
-  settings.add("out", out, "OUT", "A .pfile, an .ark (with its .scp), an .htk, an .lsp or an .npy")
+  settings.add("in", in, "IN", "recordings or feature files: a file, a folder or a list").required().positional();
+  settings.add("out", out, "OUT", "a .pfile, an .ark (with its .scp), an .htk, an .lsp or an .npy")
       .required()
       .positional();
   settings
-      .add("rate", rate, {kMinAudioRate, kMaxAudioRate}, "Resample recordings to this rate, instead of keeping theirs")
+      .add("rate", rate, {kMinAudioRate, kMaxAudioRate}, "resample recordings to this rate, instead of keeping theirs")
       .value_name = "HZ";
-  settings.add("write-norm", write_norm, "FILE", "Write each column's mean and scale, as measured before any --norm");
-  settings.add("norm", norm, "FILE", "Normalise with the means and scales of this QuickNet norm file");
+  settings.add("write-norm", write_norm, "FILE", "write each column's mean and scale, as measured before any --norm");
+  settings.add("norm", norm, "FILE", "normalise with the means and scales of this QuickNet norm file");
   settings.add_choice<std::string>("each", each, {{"htk", "htk"}, {"lsp", "lsp"}, {"npy", "npy"}},
-                                   "Make OUT a folder, with one such file for each utterance");
+                                   "make OUT a folder, with one such file for each utterance");
 }
 
 ConversionTotals convert_features(const ConversionOptions& options, int threads, Reporter& reporter) {

@@ -10,6 +10,7 @@
 #include "features/io/archives/scp.h"
 #include "features/io/audio_reader.h"
 #include "features/io/extension.h"
+#include "features/io/paths.h"
 
 namespace quell {
 namespace {
@@ -41,8 +42,7 @@ const FeatureFormat* find_format(std::string_view extension) {
 /// By the extension, or else by the contents: recipes give pfiles and HTK files all sorts of names.
 const FeatureFormat* recognise(const std::filesystem::path& path) {
   if (const FeatureFormat* format = find_format(extension_of(path))) return format;
-  std::error_code error;
-  if (has_audio_extension(path) || !std::filesystem::is_regular_file(path, error)) return nullptr;
+  if (has_audio_extension(path) || !is_file(path)) return nullptr;
   ByteReader input(path);
   if (looks_like_pfile(input)) return find_format(".pfile");
   return looks_like_htk(input) ? find_format(".htk") : nullptr;

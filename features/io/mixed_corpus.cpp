@@ -16,6 +16,7 @@
 #include "base/thread_pool.h"
 #include "features/io/audio_writer.h"
 #include "features/io/output_file.h"
+#include "features/io/paths.h"
 #include "features/io/sources.h"
 #include "features/mixture.h"
 
@@ -75,8 +76,7 @@ std::vector<Job> plan_jobs(const std::vector<SourceFile>& speech, const std::vec
                            const MixOptions& options) {
   std::vector<Job> jobs;
   for (const auto& file : speech) {
-    const fs::path name = file.name;
-    if (name.is_absolute() || std::ranges::count(name, "..") > 0)
+    if (leaves_folder(file.name))
       throw FileError(file.path, "its key '{}' would lead out of the output folder", file.name);
     for (const double snr : options.snrs) jobs.push_back({.index = std::ssize(jobs), .speech = &file, .snr = snr});
   }
@@ -147,7 +147,8 @@ void MixOptions::declare(Settings& settings) {
   settings.add("seed", seed, {0, 1e18}, "chooses the noises, their offsets and the gains");
   settings.add("gain", gain_range, {-60, 60}, "change each pair's level by a random number of dB in this range")
       .value_name = "LEAST,MOST";
-  settings.add("rate", rate, {1000, 384000}, "resample to this rate, instead of keeping each speech file's")
+  settings
+      .add("rate", rate, {kMinAudioRate, kMaxAudioRate}, "resample to this rate, instead of keeping each speech file's")
       .value_name = "HZ";
 }
 

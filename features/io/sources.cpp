@@ -10,6 +10,7 @@
 #include "features/io/audio_reader.h"
 #include "features/io/extension.h"
 #include "features/io/feature_file.h"
+#include "features/io/paths.h"
 
 namespace quell {
 namespace {
@@ -18,12 +19,6 @@ namespace fs = std::filesystem;
 
 bool is_wanted(const fs::path& path, Content content) {
   return has_audio_extension(path) || (content == Content::audio_or_features && has_feature_extension(path));
-}
-
-/// A name too long for the system, say, is just not a file.
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
 }
 
 std::string name_under(const fs::path& folder, const fs::path& path) {
@@ -52,13 +47,10 @@ std::vector<SourceFile> list_folder(const fs::path& folder, Content content) {
   return files;
 }
 
-/// A relative path starts from the working folder, as in Kaldi, or else from the list's.
 std::optional<fs::path> locate(std::string_view text, const fs::path& list) {
   if (text.size() > 2 && text.starts_with('"') && text.ends_with('"')) text = text.substr(1, text.size() - 2);
-  for (const fs::path& path : {fs::path(text), list.parent_path() / text}) {
-    if (is_file(path)) return path;
-  }
-  return std::nullopt;
+  const fs::path path = listed_path(text, list);
+  return is_file(path) ? std::optional(path) : std::nullopt;
 }
 
 /// The name is empty unless the line has a key.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "features/metrics/distortion.h"
 #include "features/metrics/stoi.h"
 
@@ -22,8 +23,7 @@ bool all_finite(const auto& values) {
 }  // namespace
 
 Scores score_signal(std::span<const float> clean, std::span<const float> degraded, int rate) {
-  constexpr int kLowestRate = 1000;
-  if (rate < kLowestRate) throw Error("a rate of {} Hz cannot hold speech", rate);
+  if (rate < kMinAudioRate) throw Error("a rate of {} Hz cannot hold speech", rate);
   if (!all_finite(clean) || !all_finite(degraded)) throw Error("some samples are not finite");
   if (is_silent(clean)) throw Error("the reference is silent");
   if (is_silent(degraded)) throw Error("it is silent");

@@ -56,19 +56,20 @@ TEST(ModelFile, AnyFlippedBitIsAnError) {
 TEST(ModelFile, ANewerFormatIsRefusedByName) {
   auto [weights, metadata] = decode_safetensors(encode_model(tiny_model()));
   metadata["format_version"] = "99";
-  const std::string newer = encode_safetensors(weights, metadata);
+  std::string newer = encode_safetensors(weights, metadata);
+  EXPECT_THAT([&] { decode_model(newer); }, fails_with("format version 99", "newer"));
+  newer.replace(newer.find("F32"), 3, "F16");
   EXPECT_THAT([&] { decode_model(newer); }, fails_with("format version 99", "newer"));
 }
 
 TEST(ModelFile, HeadersThatLieAreRefusedBeforeAnyAllocation) {
   const auto refused = [](const std::string& header, const char* cause) {
-    EXPECT_THAT([&] { decode_model(with_header(header)); }, fails_with(cause));
+    EXPECT_THAT([&] { decode_safetensors(with_header(header)); }, fails_with(cause));
   };
   refused(R"({"a":{"dtype":"F32","shape":[4294967296,4294967296],"data_offsets":[0,0]}})", "does not fit its shape");
   refused(R"({"a":{"dtype":"F32","shape":[1000000000000],"data_offsets":[0,4000000000000]}})", "cut off");
   refused(R"({"a":{"dtype":"F16","shape":[0],"data_offsets":[0,0]}})", "not float32");
-  refused(R"({"a":)" + std::string(100000, '['), "nested");
-  refused("{}", "not written by Quell");
+  EXPECT_THAT([&] { decode_model(with_header("{}")); }, fails_with("not written by Quell"));
 }
 
 TEST(ModelFile, WeightsThatDoNotFitAreNeverWritten) {

@@ -78,8 +78,11 @@ void DenseWeights::expect_dropout(const DropoutRates& rates) {
   scale_layers(*this, 1 / (1 - rates.input), 1 / (1 - rates.hidden));
 }
 
-DenseWeights read_wts(const std::filesystem::path& path) {
-  ByteReader input(path);
+DenseWeights read_wts(const std::filesystem::path& path) { return parse_wts(ByteReader(path)); }
+
+DenseWeights parse_wts(ByteReader input) {
+  if (input.size() > kMaxModelMib * kMib)
+    throw FileError(input.path(), "is larger than the limit of {} MiB", kMaxModelMib);
   DenseWeights network;
   for (int layer = 0; layer == 0 || input.remaining() > 0; ++layer) {
     const Matrix by_input = read_columns(input, weights_name(layer));

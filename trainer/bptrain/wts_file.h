@@ -8,6 +8,8 @@
 
 namespace quell {
 
+class ByteReader;
+
 /// The layers of a dense network, under the names of DenseShape.
 struct DenseWeights {
   std::vector<int> sizes;  ///< The input's, then each layer's.
@@ -27,6 +29,7 @@ struct DenseWeights {
 
 /// Reads BPtrain's weights, a MATLAB level 4 file. Failures are FileErrors that name the place.
 DenseWeights read_wts(const std::filesystem::path& path);
+DenseWeights parse_wts(ByteReader input);
 
 std::string encode_wts(const DenseWeights& network);
 

@@ -22,11 +22,10 @@ class ArkReader : public FeatureReader {
   }
 
   std::optional<Utterance> next() override {
-    constexpr int kMaxKeyLength = 4096;
     input_.skip(kBlanks);
     if (input_.peek() == EOF) return std::nullopt;
     input_.set_place(fmt::format("the key at byte {}", input_.position()));
-    Utterance utterance{.key = std::string(input_.until(kBlanks, kMaxKeyLength))};
+    Utterance utterance{.key = std::string(input_.until(kBlanks, kMaxKeyBytes))};
     if (std::ranges::any_of(utterance.key, is_blank_or_control))
       input_.fail("is not text: the file is damaged, or not a Kaldi archive");
     input_.set_place(fmt::format("utterance {}", utterance.key));
@@ -47,6 +46,8 @@ class ArkWriter : public FeatureWriter {
   void write(const Utterance& utterance) override {
     std::string key = utterance.key.empty() ? std::to_string(keys_.size()) : utterance.key;
     std::ranges::replace_if(key, is_blank_or_control, '_');
+    if (key.size() > kMaxKeyBytes)
+      throw FileError(ark_.path(), "a key of {} bytes is longer than the limit of {}", key.size(), kMaxKeyBytes);
     if (!keys_.insert(key).second) throw FileError(ark_.path(), "two utterances have the key {}", key);
     ark_.append(key + ' ');
     scp_.append(fmt::format("{} {}:{}\n", key, location_, ark_.size()));

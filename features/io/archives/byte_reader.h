@@ -10,13 +10,11 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/matrix.h"
 #include "features/io/byte_order.h"
 
 namespace quell {
-
-/// Far above the widest spectrum or stack of frames in use.
-constexpr int kMaxFeatureColumns = 1 << 20;
 
 /// The bytes of a file or of memory, for a parser. Every read is checked against what is left before anything is
 /// allocated for it, so a header that lies costs nothing. Failures are FileErrors that name the place.

@@ -10,7 +10,6 @@ namespace quell {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr int64_t kMaxHeaderBytes = 65535;
 
 /// The text of the Python dictionary that describes the array.
 std::string read_header(ByteReader& input) {
@@ -19,7 +18,7 @@ std::string read_header(ByteReader& input) {
   if (version < 1 || version > 3) input.fail("format version {} is unknown", version);
   const int64_t length =
       version == 1 ? input.number<uint16_t>(std::endian::little) : input.number<uint32_t>(std::endian::little);
-  if (length > kMaxHeaderBytes) input.fail("its {} bytes are more than the limit of {}", length, kMaxHeaderBytes);
+  if (length > kMaxNpyHeaderBytes) input.fail("its {} bytes are more than the limit of {}", length, kMaxNpyHeaderBytes);
   return std::string(input.bytes(length));
 }
 

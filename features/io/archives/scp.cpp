@@ -5,6 +5,7 @@
 #include "base/read_file.h"
 #include "base/text.h"
 #include "features/io/archives/kaldi_matrix.h"
+#include "features/io/paths.h"
 
 namespace quell {
 namespace {
@@ -74,12 +75,9 @@ class ScpReader : public FeatureReader {
     return utterance;
   }
 
-  /// A relative path starts from the working folder, as in Kaldi, or else from the index's.
   ByteReader& archive(std::string_view name) {
     if (!archive_ || name != archive_name_) {
-      std::error_code error;
-      const std::filesystem::path beside = path_.parent_path() / name;
-      archive_.emplace(!std::filesystem::exists(name, error) && std::filesystem::exists(beside, error) ? beside : name);
+      archive_.emplace(listed_path(name, path_));
       archive_name_ = name;
     }
     return *archive_;

@@ -3,23 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "features/io/audio/tags.h"
 #include "features/io/byte_order.h"
 
 namespace quell {
 namespace {
 
-using namespace std::string_literals;
-
 constexpr int kId3HeaderBytes = 10;
 constexpr int kMpeg1Rate = 32000;  // Lower sampling rates came with MPEG-2, which has shorter frames.
-
-/// ID3v2 stores a size in four bytes of seven bits each.
-std::string id3_size(size_t size) {
-  std::string bytes;
-  for (int shift = 21; shift >= 0; shift -= 7) bytes += static_cast<char>(size >> shift & 0x7f);
-  return bytes;
-}
 
 int64_t leading_tag_bytes(AudioInput& input) {
   input.seek(0);
@@ -76,20 +66,6 @@ std::span<const int> mp3_kilobit_rates(int rate) {
   static constexpr std::array kMpeg1{32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320};
   static constexpr std::array kMpeg2{8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160};
   return rate >= kMpeg1Rate ? kMpeg1 : kMpeg2;
-}
-
-std::string id3_tag(const AudioFormat& format) {
-  const auto kept = std::ranges::find(format.chunks, "id3 ", &MetadataChunk::id);
-  if (kept != format.chunks.end()) return kept->bytes;
-  std::string frames;
-  for (const TagNames& names : common_tags()) {
-    const auto tag = format.tags.find(std::string(names.name));
-    if (tag == format.tags.end()) continue;
-    // 3 stands for UTF-8. A comment also has a language, here unknown, and an empty heading.
-    const std::string body = (names.id3 == "COMM" ? "\3XXX\0"s : "\3"s) + tag->second;
-    frames += std::string(names.id3) + id3_size(body.size()) + "\0\0"s + body;
-  }
-  return frames.empty() ? "" : "ID3\4\0\0"s + id3_size(frames.size()) + frames;
 }
 
 }  // namespace quell

@@ -2,10 +2,8 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 
 #include "features/io/audio/audio_input.h"
-#include "features/io/audio_format.h"
 
 namespace quell {
 
@@ -22,9 +20,5 @@ Mp3Layout read_mp3_layout(AudioInput& input, int rate);
 
 /// The bit rates in kbit/s that a frame can have at a sampling rate, in rising order.
 std::span<const int> mp3_kilobit_rates(int rate);
-
-/// The ID3v2 tag to put before the frames: the one that `format` carries, else one made of its tags, else nothing.
-/// libsndfile would write UTF-8 text as if it were Latin-1.
-std::string id3_tag(const AudioFormat& format);
 
 }  // namespace quell

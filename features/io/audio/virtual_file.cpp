@@ -72,16 +72,16 @@ int64_t VirtualFile::read(char* bytes, int64_t count) {
   }
 }
 
+// libsndfile is never told of a failure: it would set a Vorbis encoder up again as it closes, and leak the first.
 int64_t VirtualFile::write(const char* bytes, int64_t count) {
   try {
-    output_->write_at(position_, std::string_view(bytes, count));
-    position_ += count;
-    end_ = std::max(end_, position_);
-    return count;
+    if (!failure_) output_->write_at(position_, std::string_view(bytes, count));
   } catch (...) {
     failure_ = std::current_exception();
-    return 0;
   }
+  position_ += count;
+  end_ = std::max(end_, position_);
+  return count;
 }
 
 }  // namespace quell

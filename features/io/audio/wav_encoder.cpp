@@ -1,10 +1,5 @@
 #include "features/io/audio/wav_encoder.h"
 
-#include <algorithm>
-#include <cerrno>
-
-#include "base/error.h"
-#include "base/read_file.h"
 #include "features/io/audio/wav_header.h"
 
 namespace quell {
@@ -29,29 +24,6 @@ void WavEncoder::commit() {
   file_.append(std::string(data_bytes_ % 2, '\0'));
   file_.write_at(0, wav_header(format_, data_bytes_, is_rf64_));
   file_.commit();
-}
-
-void RawEncoder::write(std::span<const float> samples) {
-  encode_samples(samples, type_, block_);
-  file_.append(block_);
-}
-
-PipeEncoder::PipeEncoder(std::filesystem::path name, Descriptor pipe, std::string_view header, SampleType type)
-    : name_(std::move(name)), pipe_(std::move(pipe)), type_(type) {
-  send(header);
-}
-
-void PipeEncoder::write(std::span<const float> samples) {
-  encode_samples(samples, type_, block_);
-  send(block_);
-}
-
-void PipeEncoder::send(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(pipe_.number(), bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) throw FileError(name_, "cannot be written: {}", last_system_error());
-    bytes.remove_prefix(std::max<ssize_t>(written, 0));
-  }
 }
 
 }  // namespace quell

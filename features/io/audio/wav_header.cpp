@@ -84,11 +84,10 @@ bool is_at_wav_header(AudioInput& input) {
 }
 
 WavHeader read_wav_header(AudioInput& input) {
-  constexpr int kMaxChunks = 1024;
   input.skip(kRiffBytes);
   WavHeader header;
   bool has_format = false;
-  for (int chunks = 0; chunks < kMaxChunks; ++chunks) {
+  for (int chunks = 0;; ++chunks) {
     const std::string_view start = input.take(kChunkHeaderBytes);
     if (start.size() < kChunkHeaderBytes) break;
     const std::string id(start.substr(0, 4));
@@ -99,6 +98,8 @@ WavHeader read_wav_header(AudioInput& input) {
       if (header.data_bytes == 0 && !input.is_file()) header.data_bytes.reset();
       return header;
     }
+    if (chunks == kMaxWavChunks)
+      throw FileError(input.name(), "its WAV header has more than the limit of {} chunks", kMaxWavChunks);
     const size_t wanted = std::min<size_t>(size, kExtensibleFormatBytes);
     const std::string_view body = input.peek(wanted).substr(0, wanted);
     if (id == "fmt " && body.size() >= kPlainFormatBytes) {

@@ -4,7 +4,6 @@
 #include <future>
 #include <thread>
 
-#include "features/io/audio/wav_decoder.h"
 #include "features/io/audio/wav_encoder.h"
 #include "features/io/audio/wav_header.h"
 #include "features/io/audio/wav_metadata.h"
@@ -219,13 +218,15 @@ TEST_F(AudioFile, RefusesWhatCannotBeAudio) {
   EXPECT_THAT([&] { read("x.wav"); }, fails_with("x.wav: is empty"));
   put("x.wav", wav_header({}, 0).substr(0, 36));
   EXPECT_THAT([&] { read("x.wav"); }, fails_with("no data chunk"));
-  put("x.wav", wav_header({.rate = 1}, 0));
-  EXPECT_THAT([&] { read("x.wav"); }, fails_with("1 Hz", "limits"));
-  put("x.wav", wav_header({.channels = 3000}, 0));
-  EXPECT_THAT([&] { read("x.wav"); }, fails_with("3000 channels", "limits"));
   EXPECT_THAT([&] { write("y.txt", {}); }, fails_with("y.txt", ".wav"));
   EXPECT_THAT([&] { write("y.mp3", {{.channels = 6}}); }, fails_with("y.mp3", "6 channels"));
   EXPECT_THAT(folder.files(), ElementsAre("x.wav"));
+}
+
+TEST_F(AudioFile, AVorbisFileCutInItsHeaderIsAnError) {
+  write("x.ogg", make_recording(1000));
+  put("x.ogg", bytes("x.ogg").substr(0, 1000));
+  EXPECT_THAT([&] { read("x.ogg"); }, fails_with<FileError>("x.ogg"));
 }
 
 TEST_F(AudioFile, AFullDiskIsAnErrorAndLeavesTheOldFile) {
@@ -262,28 +263,6 @@ TEST_F(AudioFile, MonoIsTheMeanAtTheRateAsked) {
   write("x.wav", {{8000, 2}, {0.5, 0.25, -0.5, 0}});
   EXPECT_THAT(read_mono(path("x.wav"), log).samples, ElementsAre(0.375, -0.25));
   EXPECT_EQ(read_mono(path("x.wav"), log, 16000).samples.size(), 4);
-}
-
-TEST_F(AudioFile, DamagedWavGivesAnErrorOrAResult) {
-  write("x.wav", make_recording(50, {.channels = 3, .tags = {{"title", "t"}}, .chunks = {{"bext", "b"}}}));
-  const std::string good = bytes("x.wav");
-  int errors = 0;
-  for (int seed = 0; seed < 3000; ++seed) {
-    Random random(seed, RandomUse::synthetic_data);
-    AudioInput input("x.wav", damaged(good + good, random));
-    try {
-      Reporter quiet;
-      const WavHeader header = read_wav_header(input);
-      WavDecoder decoder(std::move(input), header, quiet);
-      std::vector<float> block(kMaxAudioChannels);
-      size_t total = 0;
-      while (const size_t count = decoder.read(block)) total += count;
-      EXPECT_LT(total, 2 * good.size());
-    } catch (const FileError&) {
-      ++errors;
-    }
-  }
-  EXPECT_THAT(errors, testing::AllOf(testing::Gt(100), testing::Lt(2900)));
 }
 
 TEST_F(AudioPipe, EachWriteCanBeReadAtOnce) {

@@ -3,17 +3,14 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/random.h"
 #include "base/read_file.h"
-#include "features/io/archives/ark.h"
-#include "features/io/archives/htk.h"
-#include "features/io/archives/npy.h"
-#include "features/io/archives/pfile.h"
 #include "features/io/audio_writer.h"
 #include "features/io/norm_file.h"
 #include "features/io/output_file.h"
 #include "features/log_spectra.h"
-#include "tests/support/damage.h"
 #include "tests/support/errors.h"
+#include "tests/support/feature_bytes.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
@@ -25,36 +22,8 @@ using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-template <class Number>
-std::string stored(std::initializer_list<Number> values, std::endian order = std::endian::little) {
-  std::string bytes;
-  append_numbers<Number>(bytes, values, order);
-  return bytes;
-}
-
 std::string replaced(std::string text, std::string_view old, std::string_view fresh) {
   return text.replace(text.find(old), old.size(), fresh);
-}
-
-std::vector<Utterance> drain(FeatureReader& reader) {
-  std::vector<Utterance> utterances;
-  while (auto utterance = reader.next()) utterances.push_back(std::move(*utterance));
-  return utterances;
-}
-
-/// One entry of every kind that Kaldi writes.
-std::string mixed_ark() {
-  const auto compressed = [](int rows, int cols) { return stored<float>({-1, 65535}) + stored<int32_t>({rows, cols}); };
-  return "cm \0BCM "s + compressed(5, 1) + stored<uint16_t>({0, 64, 320, 383}) + "\0\x20\x40\xc0\xff"s +  //
-         "cm2 \0BCM2 "s + compressed(1, 2) + stored<uint16_t>({3, 65535}) +                               //
-         "cm3 \0BCM3 "s + compressed(2, 1) + "\1\xff" +                                                   //
-         "dm \0BDM \4\1\0\0\0\4\2\0\0\0"s + stored<double>({1.5, 2.5}) +                                  //
-         "fv \0BFV \4\2\0\0\0"s + stored<float>({7, 8}) +                                                 //
-         "text  [\r\n  1 2e1 \r\n  -3 1e-60 ]\r\nvector  [ 5 6 ]\nempty  [ ]\n";
-}
-
-std::string npy(const std::string& dictionary, const std::string& data) {
-  return "\x93NUMPY\2\0"s + stored<uint32_t>({static_cast<uint32_t>(dictionary.size())}) + dictionary + data;
 }
 
 testing::Matcher<Utterance> holds(const std::string& key, int cols, const std::vector<float>& values) {
@@ -207,30 +176,6 @@ TEST_F(FeatureFile, ANanIsAnErrorWithItsPlace) {
   expect_refusal("x.ark", write("x.ark", bad), "utterance 1: frame 4, column 2 is NaN");
   expect_refusal("x.ark", "a [\n1 -inf ]", "utterance a: frame 0, column 1 is infinite");
   for (const char* name : {"x.htk", "x.npy"}) expect_refusal(name, write(name, {bad[1]}), "frame 4, column 2 is NaN");
-}
-
-TEST_F(FeatureFile, DamageGivesAnErrorOrAResult) {
-  using Open = std::unique_ptr<FeatureReader> (*)(ByteReader);
-  const std::vector<std::pair<Open, std::string>> files{
-      {open_pfile, write("x.pfile", {{"0", random_matrix(2000, 2, 1)}, {"1", Matrix(9, 2)}})},
-      {open_ark, write("x.ark", two) + mixed_ark()},
-      {open_htk, write("x.htk", {two[0]})},
-      {open_npy, write("x.npy", {two[1]})}};
-  for (const auto& [open, bytes] : files) {
-    int errors = 0;
-    for (int seed = 0; seed < 1500; ++seed) {
-      Random random(seed, RandomUse::synthetic_data);
-      try {
-        for (const Utterance& utterance : drain(*open(ByteReader("x", damaged(bytes, random))))) {
-          ASSERT_LT(utterance.frames.values().size(), bytes.size());
-          ASSERT_TRUE(std::ranges::all_of(utterance.frames.values(), [](float value) { return std::isfinite(value); }));
-        }
-      } catch (const FileError&) {
-        ++errors;
-      }
-    }
-    EXPECT_THAT(errors, testing::AllOf(testing::Gt(300), testing::Lt(1500)));
-  }
 }
 
 TEST_F(FeatureFile, WhatAFormatCannotHoldIsRefusedAndLeavesNoFile) {
