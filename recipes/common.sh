@@ -72,6 +72,15 @@ build_quell() {
   cmake --build "$bin" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }
 
+# build_sanitised KIND TARGET: builds a target with QUELL_SANITISE=KIND, in a folder of its own that becomes $bin.
+build_sanitised() {
+  install_packages "${build_packages[@]}" libgtest-dev libgmock-dev clang-22 libclang-rt-22-dev llvm-22
+  bin=$root/build-$1
+  cmake -S "$root" -B "$bin" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DQUELL_TESTS=ON -DQUELL_CUDA=OFF \
+    -DQUELL_SANITISE="$1" >&2
+  cmake --build "$bin" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}
+
 # find_python REQUIREMENT...: sets $python to a Python with these packages from PyPI, which go into a virtual
 # environment of our own. Fails if they cannot be had.
 find_python() {

@@ -8,3 +8,7 @@ target_link_libraries(quell_tests PRIVATE quell_cli quell_api quell_plugin Eigen
 target_link_options(quell_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=malloc,--wrap=calloc) # For support/allocations.h.
 add_dependencies(quell_tests quell)
 add_test(NAME quell_tests COMMAND quell_tests)
+
+if(QUELL_SANITISE STREQUAL "fuzz")
+  add_subdirectory(fuzz)
+endif()
