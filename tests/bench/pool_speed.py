@@ -70,6 +70,7 @@ def main() -> None:
     parser.add_argument("--quell", default=str(ROOT / "build/quell"))
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--pool-mb", type=float, default=512)
+    parser.add_argument("--steps", type=int, help="a shorter run, for a slow device")
     options, more = parser.parse_known_args()
     command = [options.quell, "train", "--config", str(ROOT / "recipes/default/train.ini"), "--log-every=20"]
     command += ["--device", options.device, f"--pool-mb={options.pool_mb}", *more]
@@ -78,7 +79,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         corpus = write_corpus(folder / "large", 10 * options.pool_mb)
-        large = measure([*command, *corpus, "--epochs=10"], folder / "large-run", on_card)
+        length = f"--steps={options.steps}" if options.steps else "--epochs=10"
+        large = measure([*command, *corpus, length], folder / "large-run", on_card)
         corpus = write_corpus(folder / "fitting", 0.99 * options.pool_mb)
         fitting = measure([*command, *corpus, f"--steps={large['steps']}"], folder / "fitting-run", on_card)
 

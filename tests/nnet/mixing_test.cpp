@@ -5,6 +5,7 @@
 #include "features/stft.h"
 #include "nnet/dense_coding.h"
 #include "nnet/train/mixing/fresh_mixtures.h"
+#include "tests/support/device_room.h"
 #include "tests/support/device_test.h"
 #include "tests/support/reference.h"
 #include "tests/support/signals.h"
@@ -169,6 +170,7 @@ TEST_P(Mixing, AClipDependsOnlyOnTheSeedAndTheStepOnEveryDevice) {
 
 // The CPU never touches the 8 GiB before the tapes, so they cost nothing.
 TEST_P(Mixing, CutsClipsFromBeyondFourBillionSamples) {
+  if (!has_room_for(backend(), size_t{9} << 30)) GTEST_SKIP() << "the device has too little memory";
   Mixer near = make_fresh_mixer(backend(), kFraming, {12, 33}, small_corpus(), {}, 1);
   Mixer far = make_fresh_mixer(backend(), kFraming, {12, 33}, small_corpus(), {}, 1, (int64_t{1} << 32) - 30000);
   const Spectra expected = mix_step(backend(), near, 5);

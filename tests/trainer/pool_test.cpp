@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "features/io/feature_file.h"
 #include "features/io/output_file.h"
+#include "tests/support/device_room.h"
 #include "tests/support/device_test.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
@@ -150,6 +151,7 @@ TEST_P(Pools, ASilentShardGivesWayToAnother) {
 
 // The CPU never touches the 16 GiB before the frames, so they cost nothing.
 TEST_P(Pools, GatherFramesFromBeyondFourBillionValues) {
+  if (!has_room_for(backend(), size_t{17} << 30)) GTEST_SKIP() << "the device has too little memory";
   constexpr int kBins = 129;
   const Place place{{(int64_t{1} << 32) / kBins - 2, 4}};
   const FrameStore store(backend(), {{.bins = kBins}}, place.span.first + 4, 1);

@@ -48,8 +48,8 @@ void ShardPlan::take_turns(std::span<const int64_t> lengths) {
   const int64_t half = request_.capacity / 2;
   const int64_t least = 2 * std::max(request_.shortest_tape, request_.example_length);
   if (half < least) {
-    throw UsageError("pool-mb is too small: it must be at least {:.2g} times as large",
-                     1.05 * static_cast<double>(least) / static_cast<double>(std::max<int64_t>(half, 1)));
+    throw UsageError("pool-mb is too small for such examples; make it {} times as large",
+                     divide_up(least, std::max<int64_t>(half, 1)));
   }
   const int64_t mean = total_length_ / std::ssize(lengths);
   choose_lanes(half / std::max({least, kLeastFiles * mean, std::ranges::max(lengths)}));
