@@ -25,6 +25,7 @@ Function* nccl_function(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define QUELL_NCCL_FUNCTION(name) decltype(&::name) name = nccl_function<decltype(::name)>(#name)
 
 struct Nccl {

@@ -26,7 +26,7 @@ class FreshDataset final : public Dataset {
 };
 
 Task task_with(Site& site, const TrainConfig& config, std::unique_ptr<Dataset> dataset,
-               std::vector<ClipPair> validation) {
+               std::span<const ClipPair> validation) {
   TrainingBackend& backend = site.backend;
   const BandConfig& band = config.model.band;
   const ClipShape shape = config.clip_shape(site.ranks);
@@ -35,20 +35,19 @@ Task task_with(Site& site, const TrainConfig& config, std::unique_ptr<Dataset> d
       backend, band, config.initial ? *config.initial : initial_band_weights(band, config.seed), shape,
       config.precision.value(), config.loss);
   task.dataset = std::move(dataset);
-  task.validator = make_clip_validator(site, config, std::move(validation));
+  task.validator = make_clip_validator(site, config, validation);
   return task;
 }
 
 }  // namespace
 
-Task make_band_task(Site& site, const TrainConfig& config, MixCorpus training, std::vector<ClipPair> validation) {
-  return task_with(site, config, std::make_unique<FreshDataset>(site, config, std::move(training)),
-                   std::move(validation));
+Task make_band_task(Site& site, const TrainConfig& config, MixCorpus training, std::span<const ClipPair> validation) {
+  return task_with(site, config, std::make_unique<FreshDataset>(site, config, std::move(training)), validation);
 }
 
 Task make_band_task(Site& site, const TrainConfig& config, Corpus<ClipPair> training,
-                    std::vector<ClipPair> validation) {
-  return task_with(site, config, shuffled_clips(site, config, std::move(training)), std::move(validation));
+                    std::span<const ClipPair> validation) {
+  return task_with(site, config, shuffled_clips(site, config, std::move(training)), validation);
 }
 
 }  // namespace quell

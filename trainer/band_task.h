@@ -8,9 +8,10 @@ namespace quell {
 
 /// A band network that learns from fresh mixtures. An epoch has as much speech as the corpus. `validation` may be
 /// empty.
-Task make_band_task(Site& site, const TrainConfig& config, MixCorpus training, std::vector<ClipPair> validation);
+Task make_band_task(Site& site, const TrainConfig& config, MixCorpus training, std::span<const ClipPair> validation);
 
 /// The same from fixed pairs.
-Task make_band_task(Site& site, const TrainConfig& config, Corpus<ClipPair> training, std::vector<ClipPair> validation);
+Task make_band_task(Site& site, const TrainConfig& config, Corpus<ClipPair> training,
+                    std::span<const ClipPair> validation);
 
 }  // namespace quell

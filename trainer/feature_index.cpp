@@ -24,6 +24,7 @@ Read matrix_at(const fs::path& ark, int64_t offset) {
 std::vector<IndexedUtterance> index_sentences(const fs::path& path) {
   const auto pfile = std::make_shared<const PfileIndex>(index_pfile(path));
   std::vector<IndexedUtterance> index;
+  index.reserve(pfile->sentences());
   for (int64_t sentence = 0; sentence < pfile->sentences(); ++sentence) {
     index.push_back({std::to_string(sentence), pfile->length(sentence), pfile->features,
                      [pfile, sentence] { return pfile->open_at(sentence)->next().value(); }});

@@ -99,7 +99,7 @@ std::unique_ptr<Dataset> shuffled_clips(Site& site, const TrainConfig& config, C
   return std::make_unique<ShuffledClips>(site, config, std::move(pairs));
 }
 
-std::unique_ptr<Validator> make_clip_validator(Site& site, const TrainConfig& config, std::vector<ClipPair> pairs) {
+std::unique_ptr<Validator> make_clip_validator(Site& site, const TrainConfig& config, std::span<const ClipPair> pairs) {
   if (pairs.empty()) return nullptr;
   int64_t samples = 0;
   for (const ClipPair& pair : pairs) samples += length_of(pair);

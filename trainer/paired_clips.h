@@ -14,6 +14,6 @@ namespace quell {
 std::unique_ptr<Dataset> shuffled_clips(Site& site, const TrainConfig& config, Corpus<ClipPair> pairs);
 
 /// Null if there are no pairs.
-std::unique_ptr<Validator> make_clip_validator(Site& site, const TrainConfig& config, std::vector<ClipPair> pairs);
+std::unique_ptr<Validator> make_clip_validator(Site& site, const TrainConfig& config, std::span<const ClipPair> pairs);
 
 }  // namespace quell

@@ -37,9 +37,9 @@ Task TaskSources::load(Site& site, const TrainConfig& config) const {
   const auto corpus = [&] { return open_mix_corpus(site, mixing, rate, config.mixing); };
 
   if (config.model.network == NetworkKind::band) {
-    std::vector<ClipPair> validation = held_out(open_clip_pairs, rate);
-    if (are_mixed()) return make_band_task(site, config, corpus(), std::move(validation));
-    return make_band_task(site, config, open_clip_pairs(site, noisy, clean, rate), std::move(validation));
+    const std::vector<ClipPair> validation = held_out(open_clip_pairs, rate);
+    if (are_mixed()) return make_band_task(site, config, corpus(), validation);
+    return make_band_task(site, config, open_clip_pairs(site, noisy, clean, rate), validation);
   }
   std::vector<FramePair> validation = held_out(open_frame_pairs, config.model);
   if (are_mixed()) return make_mixed_dense_task(site, config, corpus(), std::move(validation));

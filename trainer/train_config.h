@@ -47,7 +47,7 @@ struct TrainConfig {
   /// The optimiser's options with the length of the run.
   OptimiserOptions optimiser_for(int64_t steps_per_epoch) const;
   /// One rank's clips in a step.
-  ClipShape clip_shape(const Ranks& ranks = kAlone) const;
+  ClipShape clip_shape(const Ranks& ranks = lone_rank()) const;
   int clip_samples() const { return clip_shape().frames * model.hop.value(); }
   /// For a corpus of samples or frames that take `unit_bytes` each.
   PoolRequest pool_request(size_t unit_bytes) const;

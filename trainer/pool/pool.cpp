@@ -104,6 +104,7 @@ void Pool::abandon_next() {
 
 std::vector<Holding> Pool::load(int64_t round, Backend& backend, ThreadPool& threads, Reporter& progress) const {
   std::vector<Filling> fillings;
+  fillings.reserve(lanes_.count);
   for (int64_t lane = 0; lane < lanes_.count; ++lane) fillings.emplace_back(plan_, round % 2 * lanes_.count + lane);
 
   // A shard of nothing but silence gives way to the one after it.

@@ -1,6 +1,7 @@
 #include "trainer/pool/shard_plan.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <queue>
 
@@ -78,7 +79,9 @@ std::vector<Part> ShardPlan::parts_by_length(std::span<const int64_t> lengths, i
     }
   }
   Random(request_.seed, RandomUse::shards).shuffle(std::span(parts));
-  std::ranges::stable_sort(parts, std::greater(), [](const Part& part) { return part.range.count; });
+  std::multimap<int64_t, Part, std::greater<>> sorted;  // Keeps the order of equals.
+  for (const Part& part : parts) sorted.emplace(part.range.count, part);
+  std::ranges::transform(sorted, parts.begin(), [](const auto& entry) { return entry.second; });
   return parts;
 }
 

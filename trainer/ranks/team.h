@@ -5,11 +5,14 @@
 
 namespace quell {
 
-inline const Ranks kAlone;
+inline const Ranks& lone_rank() {
+  static const Ranks ranks;
+  return ranks;
+}
 
 /// Whom a process trains with; by default no one.
 struct Team {
-  const Ranks& ranks = kAlone;
+  const Ranks& ranks = lone_rank();
   GradientExchange* exchange = nullptr;  ///< Null if there is nothing to exchange.
 };
 
