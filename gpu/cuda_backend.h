@@ -36,7 +36,7 @@ class CudaBackend final : public TrainingBackend {
   void squared_error(const SquaredError& loss) override;
   void part_loss(const PartLoss& loss) override;
   void sample_units(TensorView probabilities, const UnitSampler& sampler, TensorView states) override;
-  void scaled_copy(TensorView from, float factor, TensorView to) override;
+  void add_scaled(TensorView from, float factor, TensorView to, float kept) override;
   void activate_backward(TensorView error, const SavedOutput& output) override;
   void column_sums(TensorView x, TensorView sums) override;
   void add_mean(std::span<const float> values, double* total) override;
@@ -65,6 +65,7 @@ class CudaBackend final : public TrainingBackend {
                             TensorView strip_sums) override;
   void update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
                          const UpdateRule& rule) override;
+  void orthogonalise(std::span<const OrthogonalStep> steps, float momentum) override;
   void time_half(TensorView x, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
                  const HalfScratch& scratch, TensorView y) override;
   void band_half(TensorView x, const BandHalf& half, const HalfScratch& scratch, TensorView y) override;

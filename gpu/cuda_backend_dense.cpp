@@ -13,9 +13,9 @@ void CudaBackend::sample_units(TensorView probabilities, const UnitSampler& samp
   gpu::sample_units(queue(), probabilities, sampler, states);
 }
 
-void CudaBackend::scaled_copy(TensorView from, float factor, TensorView to) {
-  require_shape(to, from.rows, from.cols, "a scaled copy");
-  gpu::scaled_copy(queue(), from, factor, to);
+void CudaBackend::add_scaled(TensorView from, float factor, TensorView to, float kept) {
+  require_shape(to, from.rows, from.cols, "a scaled sum");
+  gpu::add_scaled(queue(), from, factor, to, kept);
 }
 
 }  // namespace quell::gpu

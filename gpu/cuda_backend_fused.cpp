@@ -1,8 +1,11 @@
 // Where the card has a fused kernel for the shape, it takes the place of the primitives.
 
+#include <algorithm>
+
 #include "gpu/cuda_backend.h"
 #include "gpu/hopper/fused_halves.h"
 #include "gpu/hopper/fused_products.h"
+#include "gpu/kernels/kernels.h"
 
 namespace quell::gpu {
 namespace {
@@ -71,6 +74,14 @@ void CudaBackend::band_half_backward(const HalfErrors& errors, const BandHalf& h
   require_shape(errors.x, round_up(errors.x.rows, kBands), half.in_weights.cols, "a half's input");
   require_shapes(errors);
   hopper::band_half_backward(queue(), errors, half, gradients);
+}
+
+void CudaBackend::orthogonalise(std::span<const OrthogonalStep> steps, float momentum) {
+  if (std::ranges::all_of(steps, fits_one_block)) {
+    gpu::orthogonalise(queue(), steps, momentum);
+  } else {
+    TrainingBackend::orthogonalise(steps, momentum);
+  }
 }
 
 }  // namespace quell::gpu

@@ -62,13 +62,17 @@ __global__ void sample_units_kernel(TensorView probabilities, UnitSampler sample
 }
 
 /// A block takes a row.
-__global__ void scaled_copy_kernel(TensorView from, float factor, TensorView to) {
+__global__ void add_scaled_kernel(TensorView from, float factor, TensorView to, float kept) {
   constexpr int kWidth = 8;
   await_earlier_kernels();
   const int row = blockIdx.x;
   for (int col = threadIdx.x * kWidth; col < to.cols; col += kThreads * kWidth) {
     auto group = load<kWidth>(from, row, col);
     for (float& value : group.values) value *= factor;
+    if (kept != 0) {
+      const auto old = load<kWidth>(to, row, col);
+      for (int i = 0; i < kWidth; ++i) group[i] += kept * old[i];
+    }
     store(to, row, col, group);
   }
 }
@@ -83,8 +87,8 @@ void sample_units(const Queue& queue, TensorView probabilities, const UnitSample
   launch(queue, sample_units_kernel, {static_cast<unsigned>(states.rows), kThreads}, probabilities, sampler, states);
 }
 
-void scaled_copy(const Queue& queue, TensorView from, float factor, TensorView to) {
-  launch(queue, scaled_copy_kernel, {static_cast<unsigned>(to.rows), kThreads}, from, factor, to);
+void add_scaled(const Queue& queue, TensorView from, float factor, TensorView to, float kept) {
+  launch(queue, add_scaled_kernel, {static_cast<unsigned>(to.rows), kThreads}, from, factor, to, kept);
 }
 
 }  // namespace quell::gpu

@@ -9,6 +9,6 @@ namespace quell::gpu {
 
 void part_loss(const Queue& queue, const PartLoss& loss);
 void sample_units(const Queue& queue, TensorView probabilities, const UnitSampler& sampler, TensorView states);
-void scaled_copy(const Queue& queue, TensorView from, float factor, TensorView to);
+void add_scaled(const Queue& queue, TensorView from, float factor, TensorView to, float kept);
 
 }  // namespace quell::gpu

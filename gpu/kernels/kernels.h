@@ -16,6 +16,11 @@ void activate_backward(const Queue& queue, TensorView error, const SavedOutput& 
 void update(const Queue& queue, const UpdateTarget& target, TensorView gradient, const UpdateRule& rule);
 void advance(const Queue& queue, const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step);
 
+// orthogonalise.cu
+bool fits_one_block(const OrthogonalStep& step);
+/// Each must fit one block.
+void orthogonalise(const Queue& queue, std::span<const OrthogonalStep> steps, float momentum);
+
 // gather.cu
 void gather_windows(const Queue& queue, const WindowSource& source, const Dropout& dropout, TensorView batch);
 

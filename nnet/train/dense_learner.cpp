@@ -9,7 +9,7 @@ namespace {
 std::vector<ParameterSpec> specs_of(const DenseShape& shape, Precision precision) {
   std::vector<ParameterSpec> specs;
   for (int layer = 0; layer < shape.layers(); ++layer) {
-    specs.push_back({DenseShape::weight_name(layer), shape.weight_shape(layer), precision});
+    specs.push_back({DenseShape::weight_name(layer), shape.weight_shape(layer), precision, layer + 1 < shape.layers()});
     specs.push_back({DenseShape::bias_name(layer), shape.bias_shape(layer)});
   }
   return specs;

@@ -4,9 +4,10 @@ namespace quell {
 
 void OptimiserOptions::declare(Settings& settings) {
   settings.section("Optimiser");
-  settings.add_choice("optimiser", rule.kind, {{"adamw", OptimiserKind::adamw}, {"sgd", OptimiserKind::sgd}},
-                      "AdamW, or SGD with momentum");
-  settings.add("momentum", rule.momentum, {0, 0.9999}, "SGD's momentum, or AdamW's beta1");
+  settings.add_choice("optimiser", rule.kind,
+                      {{"adamw", OptimiserKind::adamw}, {"muon", OptimiserKind::muon}, {"sgd", OptimiserKind::sgd}},
+                      "AdamW; Muon for hidden layers' weights, with AdamW for the rest; or SGD with momentum");
+  settings.add("momentum", rule.momentum, {0, 0.9999}, "the momentum of SGD or Muon, and AdamW's beta1");
   settings.add("beta2", rule.beta2, {0, 0.99999}, "AdamW's beta2");
   settings.add("weight-decay", rule.weight_decay, {0, 10}, "pulls weights, but not biases, towards zero");
   settings.add("learning-rate", schedule.peak_rate, {0, 1e30}, "the highest rate of the run");
@@ -23,7 +24,11 @@ Optimiser::Optimiser(TrainingBackend& backend, const OptimiserOptions& options, 
   options_.rule.rates = rates_.data();
   const TensorView flat = parameters.masters();
   momentum_ = Tensor(backend, flat.rows, flat.cols);
-  if (options.rule.kind == OptimiserKind::adamw) square_ = Tensor(backend, flat.rows, flat.cols);
+  if (options.rule.kind != OptimiserKind::sgd) square_ = Tensor(backend, flat.rows, flat.cols);
+  if (options.rule.kind == OptimiserKind::muon) {
+    options_.rule.kind = OptimiserKind::adamw;
+    if (parameters.hidden_rows() > 0) muon_.emplace(backend, parameters, momentum_);
+  }
 }
 
 void Optimiser::begin_updates(int64_t* step) {
@@ -61,7 +66,9 @@ void Optimiser::finish_updates() {
   if (exchange_ != nullptr) exchange_->finish();
   if (clips()) backend_.clip_norm(parameters_.gradients(), options_.clip_norm);
   const int decayed = parameters_.decayed_rows();
-  update_flat_rows(0, decayed, true);
+  const int first = muon_ ? parameters_.hidden_rows() : 0;
+  if (muon_) muon_->update(options_.rule);
+  update_flat_rows(first, decayed - first, true);
   update_flat_rows(decayed, parameters_.masters().rows - decayed, false);
 }
 

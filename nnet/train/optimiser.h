@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
+
 #include "base/settings.h"
 #include "nnet/buffer.h"
 #include "nnet/train/learner.h"
+#include "nnet/train/muon.h"
 
 namespace quell {
 
@@ -14,8 +17,8 @@ struct OptimiserOptions {
   void declare(Settings& settings);
 };
 
-/// Momentum SGD or AdamW. It updates each parameter as its gradient is announced, unless they have to be clipped
-/// or exchanged first. Then, or if none is announced, it updates all at once.
+/// Momentum SGD, AdamW or Muon. It updates each parameter as its gradient is announced, unless they have to be clipped,
+/// exchanged or orthogonalised first. Then, or if none is announced, it updates all at once.
 class Optimiser : public GradientSink {
  public:
   /// With an `exchange`, it follows the mean of all ranks' gradients.
@@ -38,7 +41,7 @@ class Optimiser : public GradientSink {
 
  private:
   bool clips() const { return options_.clip_norm > 0; }
-  bool updates_at_once() const { return clips() || exchange_ != nullptr; }
+  bool updates_at_once() const { return clips() || exchange_ != nullptr || muon_; }
   void start_exchange(TensorView gradient);
 
   std::map<std::string, TensorView> state_tensors() const;
@@ -52,7 +55,8 @@ class Optimiser : public GradientSink {
   GradientExchange* exchange_;
   Buffer<StepRates> rates_;
   Tensor momentum_, square_;  ///< Flat, like the parameters.
-  bool has_heard_ = false;    ///< Of any gradient, in this step.
+  std::optional<Muon> muon_;
+  bool has_heard_ = false;  ///< Of any gradient, in this step.
 };
 
 }  // namespace quell

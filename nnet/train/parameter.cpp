@@ -26,9 +26,9 @@ ParameterSet::ParameterSet(Backend& backend, const Weights& initial, const std::
     : parameters_(specs.size()) {
   for (size_t index = 0; index < specs.size(); ++index) parameters_[index].spec_ = specs[index];
   int flat_rows = 0;
-  for (const bool decayed : {true, false}) {
+  const auto add_to_flat = [&](bool is_hidden, bool is_decayed) {
     for (Parameter& parameter : parameters_) {
-      if (parameter.is_decayed() != decayed) continue;
+      if (parameter.is_hidden() != is_hidden || parameter.is_decayed() != is_decayed) continue;
       const std::vector<int64_t>& shape = parameter.spec_.shape;
       const auto rows = static_cast<int>(shape.size() == 1 ? 1 : shape.front());
       const auto cols = static_cast<int>(shape.back());
@@ -36,8 +36,11 @@ ParameterSet::ParameterSet(Backend& backend, const Weights& initial, const std::
       parameter.first_flat_row_ = flat_rows;
       flat_rows += static_cast<int>(int64_t{round_up(rows, 8)} * parameter.master_.stride / kFlatCols);
     }
-    if (decayed) decayed_rows_ = flat_rows;
-  }
+    return flat_rows;
+  };
+  hidden_rows_ = add_to_flat(true, true);
+  decayed_rows_ = add_to_flat(false, true);
+  add_to_flat(false, false);
 
   masters_ = Tensor(backend, flat_rows, kFlatCols);
   gradients_ = Tensor(backend, flat_rows, kFlatCols);

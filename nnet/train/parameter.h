@@ -12,6 +12,7 @@ struct ParameterSpec {
   std::string name;
   std::vector<int64_t> shape;
   Precision precision = Precision::fp32;  ///< Of the copy that the network reads.
+  bool is_hidden = false;  ///< Whether it is the matrix of any layer but the last, which Muon can update.
 };
 
 /// An array that training adjusts: its fp32 master, the copy that products read, and room for its gradient.
@@ -20,6 +21,7 @@ class Parameter {
   const std::string& name() const { return spec_.name; }
   /// Biases and gains get no weight decay.
   bool is_decayed() const { return spec_.shape.size() > 1; }
+  bool is_hidden() const { return spec_.is_hidden; }
 
   TensorView master() const { return master_; }
   /// Without data in fp32.
@@ -59,11 +61,13 @@ class ParameterSet {
   TensorView gradients() const { return gradients_; }
   /// The parameters with weight decay fill this many rows at the start of the flat tensors.
   int decayed_rows() const { return decayed_rows_; }
+  /// Among those, the hidden ones come first.
+  int hidden_rows() const { return hidden_rows_; }
 
  private:
   std::vector<Parameter> parameters_;
   Tensor masters_, rounded_, gradients_;
-  int decayed_rows_ = 0;
+  int hidden_rows_ = 0, decayed_rows_ = 0;
 };
 
 }  // namespace quell

@@ -69,8 +69,8 @@ void RbmLearner::backward(GradientSink& sink) {
 
 void RbmLearner::contrast(const Phases& values, const Phases& errors, const Parameter& bias, GradientSink& sink) {
   const float share = 1 / static_cast<float>(batch_size());
-  backend_.scaled_copy(values.data, -share, errors.data);
-  backend_.scaled_copy(values.reconstruction, share, errors.reconstruction);
+  backend_.add_scaled(values.data, -share, errors.data, 0);
+  backend_.add_scaled(values.reconstruction, share, errors.reconstruction, 0);
   backend_.column_sums(errors.both, bias.gradient());
   sink.take(bias);
 }

@@ -4,6 +4,7 @@
 #include "nnet/train/band/spectrum_loss.h"
 #include "nnet/train/gradient_exchange.h"
 #include "nnet/train/mixing/mix_job.h"
+#include "nnet/train/orthogonal_step.h"
 #include "nnet/train/part_loss.h"
 #include "nnet/train/unit_sampler.h"
 #include "nnet/train/update_rule.h"
@@ -58,8 +59,8 @@ class TrainingBackend : public virtual Backend {
   virtual void part_loss(const PartLoss& loss) = 0;
   /// Each state is 1 with its probability, and else 0.
   virtual void sample_units(TensorView probabilities, const UnitSampler& sampler, TensorView states) = 0;
-  /// to = factor * from
-  virtual void scaled_copy(TensorView from, float factor, TensorView to) = 0;
+  /// to = factor * from + kept * to. If `kept` is 0, `to` is not read.
+  virtual void add_scaled(TensorView from, float factor, TensorView to, float kept) = 0;
   /// Takes `error` from after a layer's activation and dropout to before them.
   virtual void activate_backward(TensorView error, const SavedOutput& output) = 0;
   /// `sums` is one fp32 row.
@@ -110,6 +111,8 @@ class TrainingBackend : public virtual Backend {
     multiply_tn(error, input, scratch);
     update(target, scratch, rule);
   }
+
+  virtual void orthogonalise(std::span<const OrthogonalStep> steps, float momentum);
 };
 
 }  // namespace quell

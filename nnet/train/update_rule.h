@@ -7,7 +7,11 @@
 
 namespace quell {
 
-enum class OptimiserKind { sgd, adamw };
+enum class OptimiserKind {
+  sgd,
+  adamw,
+  muon,  ///< The Optimiser makes this from the other two: back ends update only by those.
+};
 
 /// The factors of an update that change from step to step. They live on the device, so that a recorded step replays
 /// without the host.

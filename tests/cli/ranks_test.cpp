@@ -54,6 +54,8 @@ QUELL_TEST_IN_FP32(OnRanks);
 
 TEST_P(OnRanks, ADenseNetworkWithDropoutLearnsAsOnOne) { expect_ranks_to_give_the_losses_of_one(dense); }
 
+TEST_P(OnRanks, MuonLearnsAsOnOne) { expect_ranks_to_give_the_losses_of_one(dense + Words{"--optimiser=muon"}); }
+
 TEST_P(OnRanks, PretrainingFromASmallPoolLearnsAsOnOne) {
   expect_ranks_to_give_the_losses_of_one(
       dense + many_pairs +

@@ -82,11 +82,16 @@ TEST_P(DensePrimitives, UnitsAreOnWithTheirProbabilityAndAsOnTheCpu) {
   EXPECT_NEAR((reference_of(backend(), sampled(backend(), precision(), 4)) - states).abs().mean(), 0.25, 0.005);
 }
 
-TEST_P(DensePrimitives, ScaledCopyMatchesFloat64) {
+TEST_P(DensePrimitives, ScaledSumsMatchFloat64) {
   const Tensor from = random_tensor(backend(), 11, 2051, precision(), 1);
   const Tensor to = poisoned_tensor(backend(), 11, 2051, precision());
-  backend().scaled_copy(from, -0.3F, to);
+  backend().add_scaled(from, -0.3F, to, 0);
   EXPECT_TRUE(matches(backend(), to, -0.3 * reference_of(backend(), from), tolerance()));
+
+  const Tensor addend = random_tensor(backend(), 11, 2051, precision(), 2);
+  const Reference sum = 2 * reference_of(backend(), addend) + 0.7 * reference_of(backend(), to);
+  backend().add_scaled(addend, 2, to, 0.7F);
+  EXPECT_TRUE(matches(backend(), to, sum, tolerance()));
 }
 
 TEST_P(DensePrimitives, AnRbmsGradientsAreTheSlopesOfItsFreeEnergy) {

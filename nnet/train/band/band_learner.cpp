@@ -28,7 +28,8 @@ float initial_value(const BandArray& array, Random& random) {
 std::vector<ParameterSpec> specs_of(const BandConfig& config, Precision precision) {
   std::vector<ParameterSpec> specs;
   for (const BandArray& array : config.arrays()) {
-    specs.push_back({array.name, array.shape, array.is_operand() ? precision : Precision::fp32});
+    const bool is_hidden = array.is_operand() && array.name != "last.weight";
+    specs.push_back({array.name, array.shape, array.is_operand() ? precision : Precision::fp32, is_hidden});
   }
   return specs;
 }

@@ -20,7 +20,7 @@ class CpuTrainingBackend final : public CpuBackend, public TrainingBackend {
   void squared_error(const SquaredError& loss) override;
   void part_loss(const PartLoss& loss) override;
   void sample_units(TensorView probabilities, const UnitSampler& sampler, TensorView states) override;
-  void scaled_copy(TensorView from, float factor, TensorView to) override;
+  void add_scaled(TensorView from, float factor, TensorView to, float kept) override;
   void activate_backward(TensorView error, const SavedOutput& output) override;
   void column_sums(TensorView x, TensorView sums) override;
   void add_mean(std::span<const float> values, double* total) override;

@@ -42,11 +42,11 @@ void CpuTrainingBackend::sample_units(TensorView probabilities, const UnitSample
   });
 }
 
-void CpuTrainingBackend::scaled_copy(TensorView from, float factor, TensorView to) {
-  require_shape(to, from.rows, from.cols, "a scaled copy");
+void CpuTrainingBackend::add_scaled(TensorView from, float factor, TensorView to, float kept) {
+  require_shape(to, from.rows, from.cols, "a scaled sum");
   for_each_row(to, [&](int row) {
-    std::transform(from.floats(row), from.floats(row) + from.cols, to.floats(row),
-                   [factor](float value) { return factor * value; });
+    std::transform(from.floats(row), from.floats(row) + from.cols, to.floats(row), to.floats(row),
+                   [=](float value, float old) { return factor * value + (kept == 0 ? 0 : kept * old); });
   });
 }
 
