@@ -149,8 +149,23 @@ TEST_P(Mixing, FreshClipsHaveTheLevelSnrAndBandwidthAskedFor) {
   EXPECT_NEAR(decibels(powers.sum() / 12.5 / knocked.clean.square().mean()), 40, 0.5);
 }
 
+TEST_P(Mixing, ADistantBackgroundPassesThroughARoomAndTheSpeechDoesNot) {
+  const auto mix = [&](double distant_share, const std::vector<float>& room) {
+    SmallCorpus corpus;
+    corpus.rooms = {room};
+    const MixerOptions options{.clean_share = 0, .babble_share = 1, .room_share = 0, .distant_share = distant_share};
+    Mixer mixer = make_fresh_mixer(backend(), kFraming, {4, 33}, corpus, options, 1);
+    return mix_step(backend(), mixer, 0);
+  };
+  const auto rooms = small_corpus().rooms;
+  const Spectra first = mix(1, rooms[0]), second = mix(1, rooms[1]);
+  EXPECT_TRUE((first.clean == second.clean).all());
+  EXPECT_GT(relative_error(first.noisy - first.clean, second.noisy - second.clean), 0.1);
+  EXPECT_TRUE((mix(0, rooms[0]).noisy == mix(0, rooms[1]).noisy).all());
+}
+
 TEST_P(Mixing, AClipDependsOnlyOnTheSeedAndTheStepOnEveryDevice) {
-  const MixerOptions options{.room_share = 0.5, .knock_share = 0.3, .level_change_share = 0.5};
+  const MixerOptions options{.room_share = 0.5, .distant_share = 0.5, .knock_share = 0.3, .level_change_share = 0.5};
   const auto mixer_for = [&](TrainingBackend& on, uint64_t seed) {
     return make_fresh_mixer(on, kFraming, {12, 33}, small_corpus(), options, seed);
   };

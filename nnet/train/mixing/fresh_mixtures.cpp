@@ -33,7 +33,7 @@ class ClipDraw {
     MixPlan plan;
     const auto background = std::span(plan.tracks).subspan<1, 4>();
     const bool has_room = chance(options_.room_share) && !palette_.rooms.empty();
-    const Segment room = has_room ? palette_.rooms[random_.below(std::ssize(palette_.rooms))] : Segment();
+    const Segment room = has_room ? any_room() : Segment();
     const double power = palette_.window_energy * power_ratio(within(options_.level_db));
 
     plan.tracks[0] = speech(room, power);
@@ -51,6 +51,7 @@ class ClipDraw {
   bool chance(double share) { return random_.uniform() < share; }
   double within(Range range) { return random_.uniform(range.min, range.max); }
   int samples_in(Range seconds) { return static_cast<int>(within(seconds) * palette_.framing.rate); }
+  Segment any_room() { return palette_.rooms[random_.below(std::ssize(palette_.rooms))]; }
 
   int speed_within(Range speeds) {
     if (!chance(options_.speed_share)) return kSpeedSteps;
@@ -96,6 +97,10 @@ class ClipDraw {
   /// The parts are unrelated, so their powers add up to `power`.
   void fill_background(std::span<Track, 4> parts, Segment room, double power) {
     if (chance(options_.second_noise_share)) parts[1] = noise();
+    if (!palette_.rooms.empty() && chance(options_.distant_share)) {
+      room = any_room();
+      if (parts[1].cut_count > 0) parts[1].room = room;
+    }
     if (chance(options_.babble_share)) parts[2] = babble(room);
     if (chance(options_.hiss_share)) parts[3] = hiss(options_.hiss_slope);
     if (chance(options_.noise_share) || std::ranges::none_of(parts, &Track::cut_count)) parts[0] = noise();

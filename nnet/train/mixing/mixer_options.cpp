@@ -65,6 +65,7 @@ void MixerOptions::declare(Settings& settings) {
   add_share("narrow-band-share", narrow_band_share, "with no high frequencies");
   add_range(settings, "narrow-band", narrow_band_hz, {500, 96000}, "where they end, in Hz");
   add_share("room-share", room_share, "whose speech and babble pass through one of --rooms");
+  add_share("distant-share", distant_share, "whose babble and second noise pass through a room of their own");
   settings.add("room-seconds", room_seconds, {0.001, 10}, "how much of a room's response is used");
 
   add_share("late-start-share", late_start_share, "whose speech starts late");

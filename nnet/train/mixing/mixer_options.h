@@ -35,6 +35,7 @@ struct MixerOptions {
   double narrow_band_share = 0.1;
   Range narrow_band_hz = {3400, 6250};
   double room_share = 0.2;
+  double distant_share = 0;
   double room_seconds = 1;
 
   double late_start_share = 0.3;
