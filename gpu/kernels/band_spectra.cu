@@ -1,4 +1,4 @@
-// The two ends of the band network, where it meets spectra.
+// The band network's features.
 
 #include "gpu/kernels/band.h"
 #include "gpu/kernels/block_sum.cuh"
@@ -106,44 +106,6 @@ __global__ void features_kernel(BandFeatures job) {
   for (int plane = 0; plane < kFeaturePlanes; ++plane) store(job.features, row, plane * kBinsSeen + col, planes[plane]);
 }
 
-__device__ float clip_sum(const float* powers, int frame, int frames) {
-  float total = 0;
-  for (int time = lane(); time < frames; time += kWarp) total += powers[frame - frame % frames + time];
-  return warp_sum(total);
-}
-
-/// A warp takes a frame, and a thread four bins at a time.
-__global__ void spectrum_loss_kernel(SpectrumLoss loss) {
-  await_earlier_kernels();
-  const int frame = frame_of_warp();
-  if (frame >= loss.shape.all_frames()) return;
-  const float scale = loss.clip_scale(clip_sum(loss.noisy_powers, frame, loss.shape.frames),
-                                      clip_sum(loss.clean_powers, frame, loss.shape.frames));
-  float total = 0;
-#pragma unroll
-  for (int done = 0; done < kBandBins - 1; done += 4 * kWarp) {
-    const int first = done + 4 * lane();
-    const MaskPlace place(frame, first);
-    const auto output = group_at<float, 8>(loss.output, place.row, place.col);
-    const auto noisy = four_bins(loss.noisy, frame, first);
-    const auto clean = four_bins(loss.clean, frame, first);
-    Group<float, 8> error{};
-    const auto add = [&](int mask, Bin noisy_bin, Bin clean_bin) {
-      const BinLoss found = loss.of_bin({output[2 * mask], output[2 * mask + 1]}, noisy_bin * scale, clean_bin * scale);
-      total += found.loss;
-      error[2 * mask] += found.by_gain;
-      error[2 * mask + 1] += found.by_turn;
-    };
-#pragma unroll
-    for (int i = 0; i < 4; ++i) add(i, noisy[i], clean[i]);
-    constexpr int kLast = kBandBins - 1;
-    if (first + 4 == kLast) add(3, bins_of(loss.noisy, frame)[kLast], bins_of(loss.clean, frame)[kLast]);
-    store(loss.error, place.row, place.col, error);
-  }
-  total = warp_sum(total);
-  if (lane() == 0) loss.frame_losses[frame] = total / kBandBins;
-}
-
 }  // namespace
 
 void frame_powers(const Queue& queue, TensorView spectra, float* powers) {
@@ -154,10 +116,6 @@ void band_features(const Queue& queue, const BandFeatures& job) {
   launch(queue, levels_kernel, {dim3(job.shape.clips), kWarp}, job);
   launch(queue, trends_kernel, {dim3(job.shape.clips, divide_up(kBandBins, kTrendThreads)), kTrendThreads}, job);
   launch(queue, features_kernel, {dim3(divide_up(job.shape.rows(), kThreads / 2)), kThreads}, job);
-}
-
-void spectrum_loss(const Queue& queue, const SpectrumLoss& loss) {
-  launch(queue, spectrum_loss_kernel, a_warp_for_each(loss.shape.all_frames()), loss);
 }
 
 }  // namespace quell::gpu

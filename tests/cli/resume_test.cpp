@@ -41,8 +41,8 @@ TEST_P(ResumeOnDevice, KillsDoNotChangeADenseNetworkOnPairs) { expect_kills_to_c
 
 TEST_P(ResumeOnDevice, KillsDoNotChangeABandNetworkOnMixtures) {
   expect_kills_to_change_nothing({"--network=band", "--width=16", "--depth=1", "--batch=2", "--clip-seconds=0.2",
-                                  "--clip-norm=1", "--log-every=2", "--threads=1", "--speech", folder / "train/clean",
-                                  "--noise", folder / "noise"});
+                                  "--clip-norm=1", "--optimiser=muon", "--timbre-weight=2", "--log-every=2",
+                                  "--threads=1", "--speech", folder / "train/clean", "--noise", folder / "noise"});
 }
 
 TEST_P(ResumeOnDevice, KillsDoNotChangeARunWhosePoolIsSmallerThanItsPairs) {

@@ -140,31 +140,13 @@ TEST_P(BandPrimitives, ClippingLimitsTheNorm) {
   EXPECT_TRUE(matches(backend(), values, before * 2 / before.matrix().norm(), 1e-5));
 }
 
-class BandEnds : public BandPrimitives {
- protected:
-  static constexpr ClipShape kClips{2, 45};
-
-  void SetUp() override {
-    DeviceTest::SetUp();
-    if (IsSkipped() || HasFailure()) return;
-    noisy = Tensor(backend(), kClips.all_frames(), 2 * kBandBins);
-    clean = Tensor(backend(), kClips.all_frames(), 2 * kBandBins);
-    fill_band_batch(backend(), {noisy, clean}, kClips);
-    noisy_powers = Buffer<float>(backend(), kClips.all_frames());
-    backend().frame_powers(noisy, noisy_powers.data());
-  }
-
-  static std::complex<double> bin_at(const Reference& spectra, int frame, int bin) {
-    return {spectra(frame, 2 * bin), spectra(frame, 2 * bin + 1)};
-  }
-  static std::complex<double> compressed(std::complex<double> z) { return z * std::pow(std::norm(z) + 1e-8, -0.35); }
-
-  Tensor noisy, clean;
-  Buffer<float> noisy_powers;
-};
-QUELL_TEST_EVERYWHERE(BandEnds);
-
-TEST_P(BandEnds, FeaturesMatchFloat64) {
+TEST_P(BandPrimitives, FeaturesMatchFloat64) {
+  constexpr ClipShape kClips{2, 45};
+  const Tensor noisy(backend(), kClips.all_frames(), 2 * kBandBins);
+  const Tensor clean(backend(), kClips.all_frames(), 2 * kBandBins);
+  fill_band_batch(backend(), {noisy, clean}, kClips);
+  const Buffer<float> noisy_powers(backend(), kClips.all_frames());
+  backend().frame_powers(noisy, noisy_powers.data());
   const Buffer<FrameLevel> levels(backend(), kClips.all_frames());
   const Tensor trends(backend(), kClips.all_frames(), kBandBins);
   const Tensor features = poisoned_tensor(backend(), kClips.rows(), kBandInputs, precision());
@@ -178,10 +160,11 @@ TEST_P(BandEnds, FeaturesMatchFloat64) {
     if (frame % kClips.frames == 0) running = {};
     const FrameLevel level = running.hear(static_cast<float>(spectra.row(frame).square().sum() / kBandBins));
     for (int bin = 0; bin < kBandBins; ++bin) {
-      const std::complex<double> relative = bin_at(spectra, frame, bin) / std::sqrt(double{level.power});
+      const std::complex<double> relative =
+          std::complex(spectra(frame, 2 * bin), spectra(frame, 2 * bin + 1)) / std::sqrt(double{level.power});
       const double log_power = std::log((std::norm(relative) + 1e-7) * level.power);
       means[bin] += level.trend_rate * (log_power - means[bin]);
-      const std::complex<double> z = compressed(relative) * std::pow(-1, bin);
+      const std::complex<double> z = relative * std::pow(std::norm(relative) + 1e-8, -0.35) * std::pow(-1, bin);
       const double planes[] = {std::log(std::norm(relative) + 1e-7) / 4 + 1, (log_power - means[bin]) / 3, z.real(),
                                z.imag()};
       for (int band = 0; band < kBands; ++band) {
@@ -192,39 +175,6 @@ TEST_P(BandEnds, FeaturesMatchFloat64) {
     }
   }
   EXPECT_TRUE(matches(backend(), features, expected, tolerance()));
-}
-
-TEST_P(BandEnds, TheLossAndItsDerivativeMatchFloat64) {
-  const Tensor output = random_fp32(kClips.rows(), kBandOutputs, 1);
-  const Tensor error = poisoned_tensor(backend(), kClips.rows(), kBandOutputs, precision());
-  const Buffer<float> clean_powers(backend(), kClips.all_frames()), losses(backend(), kClips.all_frames());
-  backend().frame_powers(clean, clean_powers.data());
-  backend().spectrum_loss(
-      {kClips, {0.6F, 2}, output, noisy, clean, noisy_powers.data(), clean_powers.data(), error, losses.data()});
-
-  const Reference x = exact(noisy), s = exact(clean), outputs = exact(output);
-  Reference slopes = Reference::Zero(kClips.rows(), kBandOutputs);
-  std::vector<float> means(kClips.all_frames());
-  for (int frame = 0; frame < kClips.all_frames(); ++frame) {
-    const double scale = 1 / std::sqrt(2 * s.middleRows(frame - frame % kClips.frames, kClips.frames).square().mean());
-    for (int bin = 0; bin < kBandBins; ++bin) {
-      const int row = frame * kBands + std::min(bin, 255) / 8, col = std::min(bin, 255) % 8 * 2;
-      const auto loss_at = [&](double more_gain, double more_turn) {
-        const std::complex<double> turn(1, std::tanh(outputs(row, col + 1) + more_turn));
-        const auto found = scale * bin_at(x, frame, bin) * turn / (1 + std::exp(-outputs(row, col) - more_gain));
-        const auto wanted = scale * bin_at(s, frame, bin);
-        const double excess = std::pow(std::norm(found) + 1e-8, 0.15) - std::pow(std::norm(wanted) + 1e-8, 0.15);
-        return (excess < 0 ? 1.2 : 0.6) * excess * excess + 0.4 * std::norm(compressed(found) - compressed(wanted));
-      };
-      constexpr double kStride = 1e-6;
-      const double share = 1 / (2 * kStride * kClips.all_frames() * kBandBins);
-      means[frame] += static_cast<float>(loss_at(0, 0) / kBandBins);
-      slopes(row, col) += share * (loss_at(kStride, 0) - loss_at(-kStride, 0));
-      slopes(row, col + 1) += share * (loss_at(0, kStride) - loss_at(0, -kStride));
-    }
-  }
-  EXPECT_LT(max_difference(losses.download(backend()), means), 1e-5);
-  EXPECT_TRUE(matches(backend(), error, slopes, 2 * tolerance()));
 }
 
 }  // namespace

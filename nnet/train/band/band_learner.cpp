@@ -47,6 +47,12 @@ void declare_loss(Settings& settings, LossWeights& weights) {
                "the share of a band network's loss that is on magnitudes; the rest is on complex values");
   settings.add("removed-speech-weight", weights.removed_speech, {0, 100},
                "the factor on that loss where the magnitude is too low");
+  settings.add("timbre-weight", weights.timbre, {0, 100},
+               "the factor on the error in each frame's loudness by Bark bands");
+  settings.add("added-sound-weight", weights.added_sound, {0, 100}, "within that error, the extra for added sound");
+  settings.add("envelope-weight", weights.envelope, {0, 100},
+               "the factor on the error in each band's course over time");
+  settings.add("snr-weight", weights.snr, {0, 100}, "the factor on the logarithm of the error's power");
 }
 
 Weights initial_band_weights(const BandConfig& config, uint64_t seed) {
@@ -73,6 +79,7 @@ BandLearner::BandLearner(TrainingBackend& backend, const BandConfig& config, con
       clean_(backend, shape.all_frames(), 2 * kBandBins),
       clean_powers_(backend, shape.all_frames()),
       frame_losses_(backend, shape.all_frames()),
+      measures_(backend, shape.all_frames()),
       clips_(backend, frames_of_clips(shape)),
       output_error_(backend, shape.rows(), kBandOutputs, precision) {
   for (Tensor& error : errors_) error = Tensor(backend, shape.rows(), config.width, precision);
@@ -84,7 +91,7 @@ void BandLearner::forward(Mode /*mode*/, float* losses) {
   const TensorView output = activations_.forward(backend_, layers_, noisy_, shape_);
   backend_.join();
   backend_.spectrum_loss({shape_, loss_weights_, output, noisy_, clean_, activations_.frame_powers(),
-                          clean_powers_.data(), output_error_, frame_losses_.data()});
+                          clean_powers_.data(), measures_.data(), output_error_, frame_losses_.data()});
   backend_.segment_means(frame_losses_.data(), 1, clips_.span(), losses);
 }
 

@@ -33,6 +33,7 @@ class BandLearner : public Learner {
   BandActivations activations_;
   Tensor noisy_, clean_;
   Buffer<float> clean_powers_, frame_losses_;
+  Buffer<FrameMeasures> measures_;
   Buffer<Segment> clips_;
   Tensor output_error_;
   Tensor errors_[2];  ///< By a half's output and by its input, in turn.

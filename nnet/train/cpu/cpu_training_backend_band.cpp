@@ -1,7 +1,6 @@
-// The band network's backward primitives and loss on the CPU.
+// The band network's backward primitives on the CPU.
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "nnet/cpu/eigen_views.h"
@@ -86,29 +85,6 @@ void CpuTrainingBackend::gate_backward(const HalfErrors& errors, TensorView mix,
     product.matrix().noalias() = frame_of(mix, 0).matrix().transpose() * mixed_error.matrix();
     dx.rightCols(width) = product * (sigmoid + opened * (1 - sigmoid));
     part.matrix().noalias() += mixed_error.matrix() * opened.matrix().transpose();
-  });
-}
-
-void CpuTrainingBackend::spectrum_loss(const SpectrumLoss& loss) {
-  loss.require_shapes();
-  for_each_frame(loss.output, [&](int frame) {
-    const auto clip_sum = [&](const float* powers) {
-      const float* first = powers + frame - frame % loss.shape.frames;
-      return std::accumulate(first, first + loss.shape.frames, 0.0F);
-    };
-    const float scale = loss.clip_scale(clip_sum(loss.noisy_powers), clip_sum(loss.clean_powers));
-    frame_of(loss.error, frame).setZero();
-    float sum = 0;
-    for (int bin = 0; bin < kBandBins; ++bin) {
-      const MaskPlace place(frame, bin);
-      const float* output = loss.output.floats(place.row) + place.col;
-      const BinLoss found = loss.of_bin({output[0], output[1]}, bins_of(loss.noisy, frame)[bin] * scale,
-                                        bins_of(loss.clean, frame)[bin] * scale);
-      sum += found.loss;
-      loss.error.floats(place.row)[place.col] += found.by_gain;
-      loss.error.floats(place.row)[place.col + 1] += found.by_turn;
-    }
-    loss.frame_losses[frame] = sum / kBandBins;
   });
 }
 
