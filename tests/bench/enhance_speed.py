@@ -4,14 +4,12 @@
     pip install numpy onnxruntime
     tests/bench/enhance_speed.py --rnnoise DIR/librnnoise.so --gtcrn DIR/gtcrn_simple.onnx
 
-RNNoise is version 0.1.1 as a shared library, compiled with -O3 -march=native. GTCRN is the streaming ONNX model
-from its repository. Quell and RNNoise work at 48 kHz with their transforms included; GTCRN works at 16 kHz, and its
-transforms are not counted. The three take turns, so that a change in the machine's load falls on all of them.
-Prints one JSON line with the medians over the rounds.
+enhancers.py says which files those are. Quell and RNNoise work at 48 kHz with their transforms included; GTCRN works
+at 16 kHz, and its transforms are not counted. The three take turns, so that a change in the machine's load falls on all
+of them. Prints one JSON line with the medians over the rounds.
 """
 
 import argparse
-import ctypes
 import json
 import os
 import statistics
@@ -21,12 +19,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
+from enhancers import Gtcrn, Rnnoise
 
 Timing = dict[str, float]
 
 
-def time_hops(process: Callable[[int], None], hops: int, hop_seconds: float) -> Timing:
+def time_hops(process: Callable[[int], object], hops: int, hop_seconds: float) -> Timing:
     times = []
     for hop in range(hops):
         start = time.thread_time()
@@ -36,31 +34,16 @@ def time_hops(process: Callable[[int], None], hops: int, hop_seconds: float) -> 
 
 
 def time_rnnoise(path: Path, seconds: int) -> Timing:
-    library = ctypes.CDLL(str(path.resolve()))
-    library.rnnoise_create.restype = ctypes.c_void_p
-    state = ctypes.c_void_p(library.rnnoise_create(None))
-    noise = np.random.default_rng(1).uniform(-3277, 3277, (100, 480)).astype(np.float32)  # On the 16-bit scale.
-    inputs = [ctypes.c_void_p(row.ctypes.data) for row in noise]
-    output = (ctypes.c_float * 480)()
-    process = library.rnnoise_process_frame
-    timing = time_hops(lambda hop: process(state, output, inputs[hop % 100]), 100 * seconds, 0.01)
-    library.rnnoise_destroy(state)
-    return timing
+    rnnoise = Rnnoise(path)
+    hops = np.random.default_rng(1).uniform(-3277, 3277, (101, Rnnoise.HOP)).astype(np.float32)
+    *noise, output = Rnnoise.addresses(hops)
+    return time_hops(lambda hop: rnnoise.process(noise[hop % 100], output), 100 * seconds, 0.01)
 
 
 def time_gtcrn(path: Path, seconds: int) -> Timing:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    spectrum, *caches = session.get_inputs()
-    noise = np.random.default_rng(1).normal(size=(100, *spectrum.shape)).astype(np.float32)
-    state = {cache.name: np.zeros(cache.shape, np.float32) for cache in caches}
-
-    def process(hop: int) -> None:
-        _, *new_state = session.run(None, {spectrum.name: noise[hop % 100], **state})
-        state.update(zip(list(state), new_state, strict=True))
-
-    return time_hops(process, round(seconds / 0.016), 0.016)
+    gtcrn = Gtcrn(path)
+    noise = np.random.default_rng(1).normal(size=(100, *Gtcrn.SHAPE)).astype(np.float32)
+    return time_hops(lambda hop: gtcrn.process(noise[hop % 100]), round(seconds / 0.016), 0.016)
 
 
 def time_quell(options: argparse.Namespace) -> Timing:
