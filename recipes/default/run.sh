@@ -11,6 +11,7 @@ Trains the band network as the built-in model was trained. This wants a GPU.
   --noise SRC...   Noise without speech
   --rooms SRC      Impulse responses of rooms
   --one-minute     The short schedule of one-minute.ini
+  --dense          A dense mask network instead, by dense.ini
   --test DIR       Then enhance DIR/noisy and score it against DIR/clean
 
 Other options go to 'quell train', such as --valid-noisy SRC --valid-clean SRC."
@@ -19,6 +20,7 @@ config=$recipe/train.ini test='' train_options=()
 while (($# > 0)); do
   case $1 in
     --one-minute) config=$recipe/one-minute.ini ;;
+    --dense) config=$recipe/dense.ini ;;
     --test) test=$(realpath -e -- "${2:?--test needs a folder}") && shift || exit 2 ;;
     -h | --help) echo "$usage" && exit ;;
     *) train_options+=("$1") ;;
@@ -30,4 +32,4 @@ done
 build_quell
 stage train train_model --config "$config" "${train_options[@]}"
 if [[ -n $test ]]; then enhance_and_score test "$work/model/model.safetensors" "$test/clean" "$test/noisy"; fi
-say "To build this model in, copy $work/model/model.safetensors to $root/models/default.safetensors and build again"
+say "The model is $work/model/model.safetensors"
