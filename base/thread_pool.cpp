@@ -2,7 +2,11 @@
 
 #include <sched.h>
 
+#include <stop_token>
+#include <system_error>
 #include <utility>
+
+#include "base/error.h"
 
 namespace quell {
 
@@ -12,14 +16,23 @@ int available_cores() {
 }
 
 ThreadPool::ThreadPool(int threads) {
-  for (int i = 1; i < threads; ++i) workers_.emplace_back([this] { serve(); });
+  // Destroying a worker closes the pool. Unlike our destructor, that also happens if a later one cannot start.
+  const auto work = [this](const std::stop_token& stop) {
+    const std::stop_callback close(stop, [this] {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
+      started_.notify_all();
+    });
+    serve();
+  };
+  try {
+    for (int i = 1; i < threads; ++i) workers_.emplace_back(work);
+  } catch (const std::system_error& error) {
+    throw Error("cannot start {} threads: {}", threads, error.code().message());
+  }
 }
 
-ThreadPool::~ThreadPool() {
-  const std::lock_guard lock(mutex_);
-  closing_ = true;
-  started_.notify_all();
-}
+ThreadPool::~ThreadPool() = default;
 
 void ThreadPool::for_each(int64_t count, FunctionRef<void(int64_t)> task) {
   if (count <= 1 || workers_.empty()) {
