@@ -5,6 +5,7 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/read_file.h"
 #include "base/version.h"
 #include "embed/live_stream.h"
@@ -115,7 +116,7 @@ QuellStatus quell_model_built_in(QuellModel** model) {
 QuellStatus quell_model_from_file(const char* path, QuellModel** model) {
   return guarded([&] {
     *not_null(model, "model") = nullptr;
-    const std::string bytes = quell::read_file(not_null(path, "path"));
+    const std::string bytes = quell::read_file(not_null(path, "path"), quell::kMaxModelMib);
     *model =
         quell::new_model([&] { return quell::decode_model(bytes); }, fmt::format("{}: not a usable model: ", path));
   });

@@ -206,6 +206,8 @@ TEST(Library, RefusesDamagedModels) {
   EXPECT_FAILS(quell_model_from_file((folder / "cut").c_str(), &model), QUELL_ERROR_MODEL, "cut: not a usable model");
   EXPECT_FAILS(quell_model_from_file((folder / "none").c_str(), &model), QUELL_ERROR_FILE, "none: ");
   EXPECT_FAILS(quell_model_from_file(folder.path().c_str(), &model), QUELL_ERROR_FILE, folder.path().string());
+  std::filesystem::resize_file(folder / "cut", int64_t{1} << 40);  // Sparse, so it takes no room.
+  EXPECT_FAILS(quell_model_from_file((folder / "cut").c_str(), &model), QUELL_ERROR_FILE, "limit of 2048 MiB");
   Random random(1, RandomUse::synthetic_data);
   for (int round = 0; round < 200; ++round) {
     const std::string other = damaged(bytes, random);
