@@ -108,7 +108,7 @@ std::vector<EnhanceJob> plan_folder(const EnhancePaths& paths, Reporter& reporte
 
 std::vector<EnhanceJob> EnhancePaths::plan(Reporter& reporter) const {
   std::vector<EnhanceJob> jobs = is_folder() ? plan_folder(*this, reporter) : std::vector{plan_file(*this)};
-  refuse_existing(*this, spectra);
+  for (const fs::path& output : feature_outputs(spectra)) refuse_existing(*this, output);
   return jobs;
 }
 

@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/thread_pool.h"
-#include "features/io/archives/ark.h"
 #include "features/io/audio_reader.h"
 #include "features/io/extension.h"
+#include "features/io/feature_file.h"
 #include "features/io/norm_file.h"
 #include "features/io/paths.h"
 #include "features/io/sources.h"
@@ -126,8 +126,8 @@ class Conversion {
 
 /// An easy slip is `wav.scp wav.ark`, where the archive's index would take the list's place.
 void require_inputs_safe(const ConversionOptions& options, const std::vector<SourceFile>& files) {
-  std::vector<fs::path> outputs{options.out, options.write_norm};
-  if (extension_of(options.out) == ".ark") outputs.push_back(scp_beside(options.out));
+  std::vector<fs::path> outputs = feature_outputs(options.out);
+  outputs.push_back(options.write_norm);
   for (const fs::path& output : outputs) {
     std::error_code error;
     if (!fs::exists(output, error)) continue;

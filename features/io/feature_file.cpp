@@ -66,6 +66,11 @@ std::unique_ptr<FeatureWriter> create_features(const std::filesystem::path& path
   return format->create(path, framing);
 }
 
+std::vector<std::filesystem::path> feature_outputs(const std::filesystem::path& path) {
+  if (extension_of(path) == ".ark") return {path, scp_beside(path)};
+  return {path};
+}
+
 bool has_feature_extension(const std::filesystem::path& path) { return find_format(extension_of(path)) != nullptr; }
 
 bool is_feature_file(const std::filesystem::path& path) { return recognise(path) != nullptr; }

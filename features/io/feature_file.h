@@ -45,6 +45,8 @@ class FeatureWriter {
 std::unique_ptr<FeatureReader> open_features(const std::filesystem::path& path);
 /// `framing` serves the formats that record the time between frames, for utterances that do not know theirs.
 std::unique_ptr<FeatureWriter> create_features(const std::filesystem::path& path, const Framing& framing);
+/// The files that `create_features` would replace: the one named and, for an .ark, its index.
+std::vector<std::filesystem::path> feature_outputs(const std::filesystem::path& path);
 
 /// Whether the name ends as those of feature files do, in any letter case.
 bool has_feature_extension(const std::filesystem::path& path);

@@ -317,6 +317,16 @@ TEST_F(EnhanceCommand, AnExistingOutputNeedsOverwrite) {
   EXPECT_EQ(read_file(outputs / "out.wav"), "precious");
 }
 
+TEST_F(EnhanceCommand, TheIndexBesideAnArkNeedsOverwriteToo) {
+  add_input("in.wav");
+  write_file(outputs / "wav.scp", "precious");
+  const RunResult result = enhance("in.wav", "out.wav", {"--spectra", outputs / "wav.ark"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("wav.scp: exists already"));
+  EXPECT_THAT(outputs.files(), ElementsAre("wav.scp"));
+  EXPECT_EQ(read_file(outputs / "wav.scp"), "precious");
+}
+
 TEST_F(EnhanceCommand, EachFailureGivesOneMessageAndLeavesNothing) {
   const auto expect_refusal = [&](const RunResult& result, const std::string& part) {
     EXPECT_EQ(result.status, 1) << result;
