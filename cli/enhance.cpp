@@ -1,4 +1,3 @@
-#include <csignal>
 #include <optional>
 
 #include "base/error.h"
@@ -61,8 +60,6 @@ class EnhanceCommand : public Command {
   }
 
   ExitStatus run(const Context& context) override {
-    // These would end the program on the spot; ignored, they make a write fail with a cause.
-    for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
     EnhanceOptions options{.raw = raw_.format(paths_), .batch = batch_, .shows_seconds = !paths_.is_folder()};
     options.limit_db = limit_db_.value_or(options.limit_db);
     const std::vector<EnhanceJob> jobs = paths_.plan(context.reporter);

@@ -1,6 +1,7 @@
 #include "cli/program.h"
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <new>
@@ -58,6 +59,8 @@ ExitStatus run_subcommand(const Subcommand& subcommand, std::span<const std::str
   if (!call.config.empty()) parse_config(call.config, call.settings);
   check_required(call.settings);
   console.set_quiet(call.quiet);
+  // These would end the job on the spot; ignored, they make a write fail with a cause.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
   return call.command->run({.reporter = console, .threads = call.threads, .settings = call.settings});
 }
 

@@ -125,6 +125,13 @@ class Mix : public testing::Test {
     return run_quell(more);
   }
 
+  /// Into "out", from a shell that has run `commands` first.
+  RunResult mix_after(const std::string& commands) {
+    return run_process({"bash", "-c", commands + R"(; exec env --default-signal "$@")", "bash", quell_path(), "mix",
+                        "--speech", folder / "speech", "--noise", folder / "noise", "--snr=0", "--out",
+                        folder / "out"});
+  }
+
   ScratchFolder folder;
   Reporter reporter;
 };
@@ -178,6 +185,18 @@ TEST_F(Mix, WritesNothingIfTheCallOrAFileIsBad) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("z.wav"));
   EXPECT_FALSE(std::filesystem::exists(folder / "out"));
+}
+
+TEST_F(Mix, GoesOnWhenNobodyReadsItsMessages) {
+  EXPECT_EQ(mix_after("exec 2> >(true); wait $!").status, 0);
+  EXPECT_THAT(names_in(folder / "out/noisy"), ElementsAre("a_snr0", "sub/b_snr0"));
+}
+
+TEST_F(Mix, NamesAFileThatPassesTheSizeLimitAndLeavesNoPartOfIt) {
+  const auto result = mix_after("ulimit -f 8");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("_snr0.wav: cannot be written: File too large"));
+  EXPECT_THAT(folder.files(), testing::Each(testing::Not(testing::StartsWith("out/"))));
 }
 
 }  // namespace
