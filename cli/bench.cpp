@@ -1,4 +1,3 @@
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -41,7 +40,7 @@ class BenchCommand : public Command {
   }
 
   ExitStatus run(const Context& context) override {
-    std::cout << (subject_ == Subject::train ? time_training(context) : time_enhancing(context)) << '\n';
+    fmt::print("{}\n", (subject_ == Subject::train ? time_training(context) : time_enhancing(context)).dump());
     return ExitStatus::success;
   }
 

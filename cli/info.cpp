@@ -1,4 +1,3 @@
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -60,7 +59,7 @@ class InfoCommand : public Command {
   ExitStatus run(const Context& /*context*/) override {
     const Description description = model_.empty() ? describe_machine() : describe_model(open_model(model_));
     if (json_) {
-      std::cout << description.dump(-1, ' ', false, Description::error_handler_t::replace) << '\n';
+      fmt::print("{}\n", description.dump(-1, ' ', false, Description::error_handler_t::replace));
     } else {
       print_lines(description);
     }
