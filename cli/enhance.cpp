@@ -20,7 +20,7 @@ struct RawOptions {
     settings.add_choice<std::optional<SampleType>>("raw", sample_type,
                                                    {{"s16le", SampleType::int16}, {"f32le", SampleType::float32}},
                                                    "pipes, and files without an audio extension, have no header");
-    settings.add("rate", rate, {kMinAudioRate, kMaxAudioRate}, "their sample rate in Hz");
+    settings.add("rate", rate, {kMinAudioRate, kMaxAudioRate}, "their sample rate").value_name = "HZ";
     settings.add("channels", channels, {1, kMaxAudioChannels}, "their interleaved channels");
   }
 
@@ -41,11 +41,12 @@ class EnhanceCommand : public Command {
     settings.add("in", paths_.in, "IN", "a recording, a folder of them, or - for a pipe").positional().required();
     settings.add("out", paths_.out, "OUT", "the file or folder to write, or - for a pipe").positional().required();
     model_.declare(settings);
-    settings.add("limit", limit_db_, {0, 1000}, "remove at most this many dB; 0 changes nothing");
+    settings.add("limit", limit_db_, {0, 1000}, "remove at most this many dB; 0 changes nothing").value_name = "DB";
     settings.add("spectra", paths_.spectra, "FILE", "also write the enhanced log power spectra to this feature file");
     settings.add("residual", paths_.residual, "FILE", "also write what was removed; a folder if IN is one");
     settings.add("overwrite", paths_.overwrite, "replace outputs that exist, even the input");
     device_.declare(settings);
+    settings.find("device")->help = "where to compute; auto takes a GPU only for a large folder";
     settings.add("batch", batch_, {1, 64},
                  "short recordings that each thread sends to a GPU together; 16, unless given");
     raw_.declare(settings);

@@ -17,9 +17,11 @@ class ExportCommand : public Command {
   void declare(Settings& settings) override {
     settings.add("out", out_, "OUT", "the file to write; its ending chooses the format").positional().required();
     settings.add("model", model_, "MODEL", "the model to export");
-    settings.add("rate", rate_, {kMinAudioRate, kMaxAudioRate},
-                 "for .onnx: the sample rate in Hz that a band model's graph takes; the model's own, unless given");
-    settings.add("limit", limit_db_, {0, 1000}, "for .onnx: remove at most this many dB");
+    settings
+        .add("rate", rate_, {kMinAudioRate, kMaxAudioRate},
+             "for .onnx: the sample rate that a band model's graph takes; the model's own, unless given")
+        .value_name = "HZ";
+    settings.add("limit", limit_db_, {0, 1000}, "for .onnx: remove at most this many dB").value_name = "DB";
     declare_bptrain_dropout(settings, dropout_, "for .wts: the visible_omit and hid_omit that BPtrain will be given");
   }
 
