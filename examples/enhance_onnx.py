@@ -36,6 +36,8 @@ def enhance(session: onnxruntime.InferenceSession, samples: NDArray[np.float32],
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
     graph, noisy_path, clean_path = sys.argv[1:]
     noisy, noisy_rate = soundfile.read(noisy_path, dtype="float32")
     soundfile.write(clean_path, enhance(onnxruntime.InferenceSession(graph), noisy, noisy_rate), noisy_rate)
