@@ -1,10 +1,12 @@
 #include "trainer/feature_index.h"
 
+#include "base/limits.h"
 #include "base/read_file.h"
 #include "base/text.h"
 #include "features/io/archives/kaldi_matrix.h"
 #include "features/io/archives/pfile.h"
 #include "features/io/extension.h"
+#include "features/io/paths.h"
 
 namespace quell {
 namespace {
@@ -34,13 +36,12 @@ std::vector<IndexedUtterance> index_sentences(const fs::path& path) {
 
 std::vector<IndexedUtterance> index_ark(const fs::path& path) {
   constexpr std::string_view kBlanks = " \t\r\n";
-  constexpr int kMaxKeyLength = 4096;
   std::vector<IndexedUtterance> index;
   ByteReader input(path);
   input.skip_mark("\xEF\xBB\xBF");
   for (input.skip(kBlanks); input.peek() != EOF; input.skip(kBlanks)) {
     input.set_place(fmt::format("the utterance at byte {}", input.position()));
-    std::string key(input.until(kBlanks, kMaxKeyLength));
+    std::string key(input.until(kBlanks, kMaxKeyBytes));
     input.bytes(1);
     Read read = matrix_at(path, input.position());
     const Matrix frames = read_kaldi_matrix(input);
@@ -55,8 +56,7 @@ Read scp_entry(const fs::path& scp, std::string_view line, Utterance utterance) 
   const size_t colon = place.rfind(':');
   const auto offset = colon == std::string_view::npos ? std::nullopt : to_number<int64_t>(place.substr(colon + 1));
   if (!offset) return [utterance = std::move(utterance)] { return utterance; };
-  const fs::path ark = place.substr(0, colon);
-  return matrix_at(fs::exists(ark) ? ark : scp.parent_path() / ark, *offset);
+  return matrix_at(listed_path(place.substr(0, colon), scp), *offset);
 }
 
 std::vector<IndexedUtterance> index_scp(const fs::path& path) {

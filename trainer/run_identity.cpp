@@ -9,6 +9,7 @@
 #include "base/read_file.h"
 #include "base/text.h"
 #include "enhance/checksum.h"
+#include "features/io/audio_reader.h"
 #include "features/io/extension.h"
 #include "features/io/feature_file.h"
 #include "features/io/sources.h"
@@ -57,12 +58,7 @@ std::string checksum_of_bytes(const fs::path& path) {
   return checksum.text();
 }
 
-/// Whether it can be read only once, which is left to the training.
-bool is_pipe(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
-}
-
+/// A pipe can be read only once, which is left to the training.
 std::string summarise(const std::vector<fs::path>& sources, Content content, ThreadPool& pool, Reporter& reporter) {
   std::vector<SourceFile> files;
   for (const fs::path& source : sources) {
