@@ -16,13 +16,13 @@
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
+#include "tests/support/words.h"
 #include "trainer/bptrain/wts_file.h"
 
 namespace quell {
 namespace {
 
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
 
 double cv_error(const std::filesystem::path& log) {
   const std::string text = read_file(log);
@@ -66,8 +66,7 @@ struct SmallJob {
   }
 
   RunResult run(const Words& more, const Words& program = {quell_path(), "bptrain"}) const {
-    Words words{"env", "-C", folder.path()};
-    words.insert(words.end(), program.begin(), program.end());
+    Words words = Words{"env", "-C", folder.path()} + program;
     for (const auto word : split("fea_file=in.pfile targ_file=targets.pfile norm_file=in.norm outwts_file=out.wts "
                                  "log_file=out.log fea_dim=5 fea_context=4 targ_offset=1 layersizes=25,9,3 "
                                  "train_sent_range=0-5 cv_sent_range=6-7 bunchsize=7 traincache=30 lrate=0.3 "
@@ -75,8 +74,7 @@ struct SmallJob {
                                  ' ')) {
       words.emplace_back(word);
     }
-    words.insert(words.end(), more.begin(), more.end());
-    return run_process(words);
+    return run_process(words + more);
   }
 
   /// Each row is an input of `width` values, then its target.
@@ -154,10 +152,9 @@ struct SmallJob {
 
 class Bptrain : public DeviceTest, protected SmallJob {
  protected:
-  RunResult run_on_device(Words more) const {
-    more.insert(more.end(),
-                {"--device", GetParam().device, "--precision", precision() == Precision::fp32 ? "fp32" : "bf16"});
-    return run(more);
+  RunResult run_on_device(const Words& more) const {
+    return run(more +
+               Words{"--device", GetParam().device, "--precision", precision() == Precision::fp32 ? "fp32" : "bf16"});
   }
 };
 QUELL_TEST_EVERYWHERE(Bptrain);
@@ -199,9 +196,7 @@ TEST_P(Bptrain, DropoutZeroesWithoutRescaling) {
       "fea_context=5",   "visible_omit=0.5"};
   std::vector<float> weights[2];
   for (const int flag : {0, 1}) {
-    Words words = one_step;
-    words.push_back(fmt::format("dropoutflag={}", flag));
-    ASSERT_EQ(run_on_device(words).status, 0);
+    ASSERT_EQ(run_on_device(one_step + Words{fmt::format("dropoutflag={}", flag)}).status, 0);
     weights[flag] = read_wts(folder / "out.wts").weights.get(DenseShape::weight_name(0), {3, 25}).values;
   }
   for (int i = 0; i < 75; ++i) EXPECT_THAT(weights[1][i], testing::AnyOf(0.0F, testing::FloatEq(weights[0][i])));
@@ -271,13 +266,11 @@ TEST_F(BptrainCommand, GivesTheSameBytesThroughALinkAtAnyThreadCountAndWithoutAT
 }
 
 TEST_F(BptrainCommand, TwoRanksGiveTheWeightsOfOne) {
-  Words words{"bunchsize=6", "dropoutflag=1", "visible_omit=0.1", "hid_omit=0.2", "outwts_file=one.wts"};
+  const Words words{"bunchsize=6", "dropoutflag=1", "visible_omit=0.1", "hid_omit=0.2", "outwts_file=one.wts"};
   ASSERT_EQ(run(words).status, 0);
   const double error = cv_error(folder / "out.log");
-  Words program = mpirun(2);
-  program.insert(program.end(), {quell_path(), "bptrain"});
-  words.insert(words.end(), {"gpu_used=2", "outwts_file=two.wts"});
-  const RunResult result = run(words, program);
+  const Words program = mpirun(2) + Words{quell_path(), "bptrain"};
+  const RunResult result = run(words + Words{"gpu_used=2", "outwts_file=two.wts"}, program);
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_LT(largest_difference(read_wts(folder / "two.wts"), read_wts(folder / "one.wts")), 1e-6);
   EXPECT_NEAR(cv_error(folder / "out.log"), error, 1e-5);
@@ -322,9 +315,8 @@ TEST_F(BptrainCommand, NamesWhatIsWrongWithAFile) {
 
 class WeightsConversion : public testing::Test {
  protected:
-  RunResult quell(Words words) const {
-    words.insert(words.begin(), {"env", "-C", folder.path(), quell_path()});
-    return run_process(words);
+  RunResult quell(const Words& words) const {
+    return run_process(Words{"env", "-C", folder.path(), quell_path()} + words);
   }
 
   ScratchFolder folder;

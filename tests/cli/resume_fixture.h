@@ -18,6 +18,7 @@
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
 #include "tests/support/synthetic_pairs.h"
+#include "tests/support/words.h"
 #include "trainer/checkpoint.h"
 
 namespace quell::runs {
@@ -25,12 +26,6 @@ namespace quell::runs {
 namespace fs = std::filesystem;
 using std::chrono::microseconds;
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
-
-inline Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 /// A run that goes on while the test acts on it.
 class BackgroundRun {

@@ -10,17 +10,12 @@
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
 #include "tests/support/synthetic_pairs.h"
+#include "tests/support/words.h"
 
 namespace quell {
 namespace {
 
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 class ClipFixture {
  protected:

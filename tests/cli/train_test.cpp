@@ -10,13 +10,13 @@
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/synthetic_pairs.h"
+#include "tests/support/words.h"
 
 namespace quell {
 namespace {
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
 
 class TrainFixture {
  protected:
@@ -27,10 +27,9 @@ class TrainFixture {
 
   RunResult train(const Words& more, const std::string& noisy = "train/noisy",
                   const std::string& clean = "train/clean") {
-    Words words = {"train",        "--config", folder / "train.ini", "--out",  folder / "run", "--noisy",
-                   folder / noisy, "--clean",  folder / clean,       "--quiet"};
-    words.insert(words.end(), more.begin(), more.end());
-    return run_quell(words);
+    const Words words = {"train",        "--config", folder / "train.ini", "--out",  folder / "run", "--noisy",
+                         folder / noisy, "--clean",  folder / clean,       "--quiet"};
+    return run_quell(words + more);
   }
 
   void expect_refusal(const RunResult& result, int status, const Words& parts) {
