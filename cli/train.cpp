@@ -9,8 +9,8 @@
 #include "cli/train_options.h"
 #include "report/training_page.h"
 #include "trainer/ranks/rank.h"
-#include "trainer/run_folder.h"
-#include "trainer/run_identity.h"
+#include "trainer/run/run_folder.h"
+#include "trainer/run/run_identity.h"
 
 namespace quell {
 namespace {

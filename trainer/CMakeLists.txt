@@ -1,4 +1,5 @@
-quell_add_folder(quell_trainer SUBFOLDERS bptrain pool ranks PUBLIC quell_enhance quell_io quell_train PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+quell_add_folder(quell_trainer SUBFOLDERS band bptrain corpus dense pool ranks run
+  PUBLIC quell_enhance quell_io quell_train PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 # A module, so that quell starts without MPI and loads it only under a launcher.
 set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Quell uses only MPI's C interface")

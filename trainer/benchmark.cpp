@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/stopwatch.h"
-#include "trainer/band_task.h"
-#include "trainer/dense_task.h"
+#include "trainer/band/band_task.h"
+#include "trainer/dense/dense_task.h"
 #include "trainer/trainer.h"
 
 namespace quell {

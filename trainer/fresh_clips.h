@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "nnet/train/mixing/mixer.h"
-#include "trainer/clip_corpus.h"
+#include "trainer/corpus/clip_corpus.h"
 #include "trainer/train_config.h"
 
 namespace quell {

@@ -1,8 +1,8 @@
 #include "trainer/task_sources.h"
 
 #include "base/error.h"
-#include "trainer/band_task.h"
-#include "trainer/mixed_dense_task.h"
+#include "trainer/band/band_task.h"
+#include "trainer/dense/mixed_dense_task.h"
 
 namespace quell {
 

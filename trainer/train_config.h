@@ -8,9 +8,9 @@
 #include "nnet/train/dense_learner.h"
 #include "nnet/train/mixing/mixer_options.h"
 #include "nnet/train/optimiser.h"
+#include "trainer/dense/pretraining_options.h"
 #include "trainer/pool/pool_options.h"
 #include "trainer/pool/shard_plan.h"
-#include "trainer/pretraining_options.h"
 #include "trainer/ranks/team.h"
 
 namespace quell {

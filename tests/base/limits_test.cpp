@@ -15,7 +15,7 @@
 #include "tests/support/feature_bytes.h"
 #include "tests/support/scratch_folder.h"
 #include "trainer/bptrain/wts_file.h"
-#include "trainer/checkpoint.h"
+#include "trainer/run/checkpoint.h"
 
 namespace quell {
 namespace {

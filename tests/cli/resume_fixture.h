@@ -19,7 +19,7 @@
 #include "tests/support/signals.h"
 #include "tests/support/synthetic_pairs.h"
 #include "tests/support/words.h"
-#include "trainer/checkpoint.h"
+#include "trainer/run/checkpoint.h"
 
 namespace quell::runs {
 

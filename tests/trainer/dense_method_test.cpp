@@ -14,8 +14,8 @@
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
 #include "tests/support/synthetic_pairs.h"
-#include "trainer/dense_targets.h"
-#include "trainer/dense_task.h"
+#include "trainer/dense/dense_targets.h"
+#include "trainer/dense/dense_task.h"
 #include "trainer/devices.h"
 #include "trainer/train_to_end.h"
 

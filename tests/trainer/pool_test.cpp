@@ -11,8 +11,8 @@
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
 #include "tests/support/synthetic_pairs.h"
-#include "trainer/dense_task.h"
-#include "trainer/frame_corpus.h"
+#include "trainer/dense/dense_task.h"
+#include "trainer/dense/frame_store.h"
 #include "trainer/train_to_end.h"
 
 namespace quell {

@@ -6,9 +6,9 @@
 #include "tests/support/gradients.h"
 #include "tests/support/signals.h"
 #include "tests/support/synthetic_pairs.h"
-#include "trainer/dense_task.h"
+#include "trainer/dense/dense_task.h"
+#include "trainer/dense/frame_dataset.h"
 #include "trainer/devices.h"
-#include "trainer/frame_dataset.h"
 #include "trainer/training_loop.h"
 
 namespace quell {

@@ -4,7 +4,7 @@
 
 #include "trainer/bptrain/draws.h"
 #include "trainer/bptrain/pfile_pair.h"
-#include "trainer/frame_dataset.h"
+#include "trainer/dense/frame_dataset.h"
 #include "trainer/train_to_end.h"
 
 namespace quell {

@@ -6,7 +6,7 @@
 #include "features/io/archives/pfile.h"
 #include "features/normaliser.h"
 #include "trainer/bptrain/arguments.h"
-#include "trainer/frame_corpus.h"
+#include "trainer/dense/frame_store.h"
 
 namespace quell {
 

@@ -1,4 +1,4 @@
-#include "trainer/checkpoint.h"
+#include "trainer/run/checkpoint.h"
 
 #include <array>
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-#include "trainer/feature_index.h"
+#include "trainer/corpus/feature_index.h"
 
 #include "base/limits.h"
 #include "base/read_file.h"

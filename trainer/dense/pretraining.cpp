@@ -1,4 +1,4 @@
-#include "trainer/pretraining.h"
+#include "trainer/dense/pretraining.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "trainer/frame_dataset.h"
+#include "trainer/dense/frame_dataset.h"
 
 #include <utility>
 

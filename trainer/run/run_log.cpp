@@ -1,4 +1,4 @@
-#include "trainer/run_log.h"
+#include "trainer/run/run_log.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "trainer/clip_corpus.h"
-#include "trainer/dense_task.h"
+#include "trainer/corpus/clip_corpus.h"
+#include "trainer/dense/dense_task.h"
 
 namespace quell {
 

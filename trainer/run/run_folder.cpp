@@ -1,4 +1,4 @@
-#include "trainer/run_folder.h"
+#include "trainer/run/run_folder.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,7 +10,7 @@
 #include "base/read_file.h"
 #include "enhance/model_file.h"
 #include "features/io/output_file.h"
-#include "trainer/run_identity.h"
+#include "trainer/run/run_identity.h"
 
 namespace quell {
 namespace {

@@ -1,4 +1,4 @@
-#include "trainer/dense_targets.h"
+#include "trainer/dense/dense_targets.h"
 
 #include <algorithm>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "trainer/global_variance.h"
+#include "trainer/dense/global_variance.h"
 
 #include <algorithm>
 #include <cmath>

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "trainer/dataset.h"
-#include "trainer/dense_targets.h"
-#include "trainer/frame_corpus.h"
+#include "trainer/dense/dense_targets.h"
+#include "trainer/dense/frame_store.h"
 
 namespace quell {
 

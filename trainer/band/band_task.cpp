@@ -1,11 +1,11 @@
-#include "trainer/band_task.h"
+#include "trainer/band/band_task.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "nnet/train/band/band_learner.h"
+#include "trainer/band/paired_clips.h"
 #include "trainer/fresh_clips.h"
-#include "trainer/paired_clips.h"
 
 namespace quell {
 namespace {

@@ -1,12 +1,12 @@
-#include "trainer/frame_pairs.h"
+#include "trainer/corpus/frame_pairs.h"
 
 #include <algorithm>
 #include <functional>
 #include <map>
 
 #include "features/log_spectra.h"
-#include "trainer/feature_index.h"
-#include "trainer/pair_samples.h"
+#include "trainer/corpus/feature_index.h"
+#include "trainer/corpus/pair_samples.h"
 
 namespace quell {
 namespace {

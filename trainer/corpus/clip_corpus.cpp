@@ -1,4 +1,4 @@
-#include "trainer/clip_corpus.h"
+#include "trainer/corpus/clip_corpus.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include "features/io/audio_reader.h"
 #include "features/io/feature_file.h"
 #include "features/io/sources.h"
-#include "trainer/pair_samples.h"
+#include "trainer/corpus/pair_samples.h"
 
 namespace quell {
 namespace {

@@ -1,4 +1,4 @@
-#include "trainer/frame_corpus.h"
+#include "trainer/dense/frame_store.h"
 
 #include <algorithm>
 #include <numeric>

@@ -2,7 +2,7 @@
 
 #include "nnet/dense_coding.h"
 #include "nnet/train/dense_learner.h"
-#include "trainer/frame_corpus.h"
+#include "trainer/dense/frame_store.h"
 
 namespace quell {
 

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "trainer/checkpoint.h"
-#include "trainer/run_log.h"
+#include "trainer/run/checkpoint.h"
+#include "trainer/run/run_log.h"
 #include "trainer/train_config.h"
 
 namespace quell {

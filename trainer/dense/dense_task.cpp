@@ -1,12 +1,12 @@
-#include "trainer/dense_task.h"
+#include "trainer/dense/dense_task.h"
 
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
-#include "trainer/frame_dataset.h"
-#include "trainer/global_variance.h"
-#include "trainer/pretraining.h"
+#include "trainer/dense/frame_dataset.h"
+#include "trainer/dense/global_variance.h"
+#include "trainer/dense/pretraining.h"
 
 namespace quell {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "trainer/frame_pairs.h"
+#include "trainer/corpus/frame_pairs.h"
 #include "trainer/task.h"
 #include "trainer/train_config.h"
 

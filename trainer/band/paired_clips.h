@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "trainer/clip_corpus.h"
+#include "trainer/corpus/clip_corpus.h"
 #include "trainer/train_config.h"
 #include "trainer/validator.h"
 

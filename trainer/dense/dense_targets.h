@@ -6,7 +6,7 @@
 #include "features/mfcc.h"
 #include "nnet/dense_coding.h"
 #include "nnet/model.h"
-#include "trainer/frame_pairs.h"
+#include "trainer/corpus/frame_pairs.h"
 
 namespace quell {
 

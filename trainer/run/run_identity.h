@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trainer/checkpoint.h"
+#include "trainer/run/checkpoint.h"
 #include "trainer/task_sources.h"
 
 namespace quell {

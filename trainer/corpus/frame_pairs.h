@@ -6,7 +6,7 @@
 
 #include "base/matrix.h"
 #include "nnet/model.h"
-#include "trainer/pool/corpus.h"
+#include "trainer/corpus/corpus.h"
 
 namespace quell {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trainer/clip_corpus.h"
+#include "trainer/corpus/clip_corpus.h"
 #include "trainer/task.h"
 #include "trainer/train_config.h"
 

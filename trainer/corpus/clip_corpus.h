@@ -6,7 +6,7 @@
 
 #include "nnet/train/mixing/audio_pool.h"
 #include "nnet/train/mixing/mixer_options.h"
-#include "trainer/pool/corpus.h"
+#include "trainer/corpus/corpus.h"
 
 // Audio on its way from files to the pool. Files are brought to one channel at `rate`. Silent ones are named and passed
 // over; any other fault is an Error.

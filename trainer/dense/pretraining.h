@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "trainer/frame_dataset.h"
+#include "trainer/dense/frame_dataset.h"
 #include "trainer/train_config.h"
 
 namespace quell {

@@ -1,4 +1,4 @@
-#include "trainer/mixed_dense_task.h"
+#include "trainer/dense/mixed_dense_task.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "trainer/pair_samples.h"
+#include "trainer/corpus/pair_samples.h"
 
 #include <fmt/core.h>
 

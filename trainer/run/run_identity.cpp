@@ -1,4 +1,4 @@
-#include "trainer/run_identity.h"
+#include "trainer/run/run_identity.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "trainer/paired_clips.h"
+#include "trainer/band/paired_clips.h"
 
 #include <algorithm>
 #include <utility>
