@@ -21,7 +21,7 @@ DenseWeights initial_weights(const BptrainArguments& arguments, BptrainDraws& dr
 }
 
 /// Only the windows that lie wholly within their sentence.
-std::vector<Window> samples_of(const FrameCorpus& corpus, const WindowLayout& layout) {
+std::vector<Window> samples_of(const FixedFrames& corpus, const WindowLayout& layout) {
   std::vector<Window> windows = windows_of(corpus.utterances());
   std::erase_if(windows, [&](const Window& window) {
     return window.frames_before < layout.past || window.frames_after < layout.future;
@@ -31,7 +31,7 @@ std::vector<Window> samples_of(const FrameCorpus& corpus, const WindowLayout& la
 
 /// It takes `rows` of each bunch.
 Task make_task(TrainingBackend& backend, const BptrainArguments& arguments, Precision precision, const Weights& initial,
-               std::shared_ptr<const FrameCorpus> corpus, std::span<const Window> order, Segment rows) {
+               std::shared_ptr<const FixedFrames> corpus, std::span<const Window> order, Segment rows) {
   Task task{.step = Buffer<int64_t>(backend, 1)};
   const DenseShape shape = arguments.shape();
   std::vector<Dropout> dropouts = arguments.dropout().for_layers(shape.layers(), arguments.seed, task.step.data());
@@ -50,7 +50,7 @@ Task make_task(TrainingBackend& backend, const BptrainArguments& arguments, Prec
 }
 
 double cross_validate(TrainingBackend& backend, const BptrainArguments& arguments, Precision precision,
-                      DenseWeights network, std::shared_ptr<const FrameCorpus> corpus, std::vector<Window> samples) {
+                      DenseWeights network, std::shared_ptr<const FixedFrames> corpus, std::vector<Window> samples) {
   constexpr int kBatch = 1024;
   network.remove_dropout(arguments.dropout());
   DenseLearner learner(backend, arguments.shape(), network.weights, kBatch, precision, {});

@@ -47,11 +47,11 @@ PfilePair::PfilePair(const BptrainArguments& arguments)
   require_sentences(inputs_, arguments.cv_sentences, "cv_sent_range");
 }
 
-std::shared_ptr<const FrameCorpus> PfilePair::load(Backend& backend, Segment sentences, ThreadPool& pool) const {
+std::shared_ptr<const FixedFrames> PfilePair::load(Backend& backend, Segment sentences, ThreadPool& pool) const {
   std::vector<int64_t> lengths(sentences.count);
   for (int64_t index = 0; index < sentences.count; ++index) lengths[index] = inputs_.length(sentences.first + index);
   const auto corpus =
-      std::make_shared<FrameCorpus>(backend, FrameFormat{layout_, targets_.features, kBptrainNoiseFrames}, lengths);
+      std::make_shared<FixedFrames>(backend, FrameFormat{layout_, targets_.features, kBptrainNoiseFrames}, lengths);
 
   constexpr int kPartsPerThread = 4;
   const int64_t part_size = divide_up(sentences.count, kPartsPerThread * pool.threads());

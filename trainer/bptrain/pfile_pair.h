@@ -17,7 +17,7 @@ class PfilePair {
   explicit PfilePair(const BptrainArguments& arguments);
 
   /// Reads and normalises a run of sentences in parallel, straight into the device's memory.
-  std::shared_ptr<const FrameCorpus> load(Backend& backend, Segment sentences, ThreadPool& pool) const;
+  std::shared_ptr<const FixedFrames> load(Backend& backend, Segment sentences, ThreadPool& pool) const;
 
  private:
   WindowLayout layout_;

@@ -26,7 +26,7 @@ std::unique_ptr<Validator> make_validator(Site& site, std::vector<FramePair> pai
   if (pairs.empty()) return nullptr;
   std::vector<int64_t> lengths(pairs.size());
   std::ranges::transform(pairs, lengths.begin(), [](const FramePair& pair) { return length_of(pair); });
-  const auto corpus = std::make_shared<FrameCorpus>(site.backend, format, lengths);
+  const auto corpus = std::make_shared<FixedFrames>(site.backend, format, lengths);
   std::vector<std::string> names(pairs.size());
   std::vector<Segment> files(pairs.size());
   std::mutex uploading;

@@ -54,7 +54,7 @@ std::vector<Window> windows_of(std::span<const Place> utterances) {
   return windows;
 }
 
-FrameCorpus::FrameCorpus(Backend& backend, const FrameFormat& format, std::span<const int64_t> lengths)
+FixedFrames::FixedFrames(Backend& backend, const FrameFormat& format, std::span<const int64_t> lengths)
     : FrameStore(backend, format, std::reduce(lengths.begin(), lengths.end()), static_cast<int>(lengths.size())) {
   for (int64_t first = 0; const int64_t length : lengths) {
     utterances_.push_back({{first, length}, static_cast<int>(utterances_.size())});

@@ -33,9 +33,9 @@ class FrameStore {
 std::vector<Window> windows_of(std::span<const Place> utterances);
 
 /// A store whose utterances lie end to end, and stay.
-class FrameCorpus : public FrameStore {
+class FixedFrames : public FrameStore {
  public:
-  FrameCorpus(Backend& backend, const FrameFormat& format, std::span<const int64_t> lengths);
+  FixedFrames(Backend& backend, const FrameFormat& format, std::span<const int64_t> lengths);
 
   const std::vector<Place>& utterances() const { return utterances_; }
 

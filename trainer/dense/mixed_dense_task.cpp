@@ -9,14 +9,14 @@
 namespace quell {
 namespace {
 
-/// A mixer with room for one batch of its spectra.
+/// Fresh clips, with room for one batch of their spectra.
 struct MixedSpectra {
   MixedSpectra(Backend& backend, std::unique_ptr<FreshClips> source, int bins)
-      : mixer(std::move(source)),
-        noisy(backend, mixer->shape().all_frames(), 2 * bins),
-        clean(backend, mixer->shape().all_frames(), 2 * bins) {}
+      : clips(std::move(source)),
+        noisy(backend, clips->shape().all_frames(), 2 * bins),
+        clean(backend, clips->shape().all_frames(), 2 * bins) {}
 
-  std::unique_ptr<FreshClips> mixer;
+  std::unique_ptr<FreshClips> clips;
   Tensor noisy, clean;
 };
 
@@ -42,10 +42,10 @@ std::vector<FramePair> first_mixtures(const Site& site, MixedSpectra& spectra) {
   constexpr int kFrames = 30'000;
   std::vector<FramePair> pairs;
   const Buffer<int64_t> counter(backend, 1);
-  for (int64_t step = 0; step * spectra.mixer->shape().all_frames() * site.ranks.count() < kFrames; ++step) {
+  for (int64_t step = 0; step * spectra.clips->shape().all_frames() * site.ranks.count() < kFrames; ++step) {
     counter.upload(backend, {&step, 1});
-    spectra.mixer->prepare(step);
-    spectra.mixer->mix(counter.data(), spectra.noisy, spectra.clean);
+    spectra.clips->prepare(step);
+    spectra.clips->mix(counter.data(), spectra.noisy, spectra.clean);
     const Matrix noisy = download_all(site, spectra.noisy);
     const Matrix clean = download_all(site, spectra.clean);
     Matrix noise = noisy;
@@ -102,10 +102,10 @@ class MixedFrameDataset final : public Dataset {
         windows_(backend, windows_in(shape(), batch_size)) {}
 
   int64_t steps_per_epoch() const override { return steps_per_epoch_; }
-  void prepare(int64_t step) override { spectra_.mixer->prepare(step); }
+  void prepare(int64_t step) override { spectra_.clips->prepare(step); }
 
   void fill(const Batch& batch, const int64_t* step) override {
-    spectra_.mixer->mix(step, spectra_.noisy, spectra_.clean);
+    spectra_.clips->mix(step, spectra_.noisy, spectra_.clean);
     backend_.code_frames({spectra_.noisy, spectra_.clean, target_, input_.scaling(), output_.scaling(), inputs_.data(),
                           targets_.data()});
     backend_.aside([&] {
@@ -117,7 +117,7 @@ class MixedFrameDataset final : public Dataset {
   }
 
  private:
-  ClipShape shape() const { return spectra_.mixer->shape(); }
+  ClipShape shape() const { return spectra_.clips->shape(); }
 
   TrainingBackend& backend_;
   WindowLayout layout_;
@@ -136,7 +136,7 @@ Task make_mixed_dense_task(Site& site, const TrainConfig& config, MixCorpus trai
                            std::vector<FramePair> validation) {
   const Framing framing = config.model.framing();
   MixedSpectra spectra(site.backend, std::make_unique<FreshClips>(site, config, std::move(training)), framing.bins());
-  const int64_t steps = std::max<int64_t>(spectra.mixer->speech_samples() / framing.hop / config.batch, 1);
+  const int64_t steps = std::max<int64_t>(spectra.clips->speech_samples() / framing.hop / config.batch, 1);
 
   // All but the dataset is as for fixed pairs, which stay on the device for what is measured on them.
   TrainConfig on_pairs = config;
