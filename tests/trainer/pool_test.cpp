@@ -149,6 +149,23 @@ TEST_P(Pools, ASilentShardGivesWayToAnother) {
   EXPECT_THAT([&] { none.examples_of(0); }, fails_with("nothing but silence in numbers"));
 }
 
+TEST_P(Pools, ASampleFindsTheOneFileThatIsNotSilent) {
+  constexpr int kFiles = 10;
+  Reporter silent;
+  Site site(device(), backend(), kThreads, silent);
+  const auto sample = [&](int audible, int count) {
+    Corpus<std::vector<int>> corpus{.lengths = std::vector<int64_t>(kFiles, 1)};
+    corpus.read = [audible](int64_t file, Reporter&) { return std::vector<int>(file == audible ? 1 : 0, audible); };
+    return corpus.read_sample(site, count);
+  };
+  for (int count = 1; count <= kFiles; ++count) {
+    for (int audible = 0; audible < kFiles; ++audible) {
+      EXPECT_THAT(sample(audible, count), testing::ElementsAre(std::vector{audible})) << count;
+    }
+    EXPECT_THAT([&] { sample(kFiles, count); }, fails_with("nothing but silence"));
+  }
+}
+
 // The CPU never touches the 16 GiB before the frames, so they cost nothing.
 TEST_P(Pools, GatherFramesFromBeyondFourBillionValues) {
   if (!has_room_for(backend(), size_t{17} << 30)) GTEST_SKIP() << "the device has too little memory";

@@ -29,21 +29,22 @@ struct Corpus {
   std::function<Item(int64_t index, Reporter&)> read;
   std::vector<Item> held;  ///< All of them, if they have been read ahead.
 
-  /// The items of `indices` that are not empty. Throws a FileError if there is none.
-  std::vector<Item> read_each(Site& site, std::span<const int64_t> indices) const {
-    std::vector<Item> items(indices.size());
-    for_each_file(site.threads, site.reporter, "Reading " + what, std::ssize(items),
-                  [&](int64_t index) { items[index] = read(indices[index], site.loader->warnings()); });
-    std::erase_if(items, [](const Item& item) { return length_of(item) == 0; });
-    if (items.empty()) throw FileError(source, "holds nothing but silence");
-    return items;
+  /// Reads `count` items from all over it, and gives those that are not empty. A sample of nothing but silence gives
+  /// way to the items after it. Throws a FileError if all of it is silent.
+  std::vector<Item> read_sample(Site& site, int64_t count) const {
+    const int64_t total = std::ssize(lengths);
+    for (int64_t shift = 0; shift * count < total; ++shift) {
+      std::vector<Item> items(count);
+      for_each_file(site.threads, site.reporter, "Reading " + what, count, [&](int64_t taken) {
+        items[taken] = read(((2 * taken + 1) * total / (2 * count) + shift) % total, site.loader->warnings());
+      });
+      std::erase_if(items, [](const Item& item) { return length_of(item) == 0; });
+      if (!items.empty()) return items;
+    }
+    throw FileError(source, "holds nothing but silence");
   }
 
-  std::vector<Item> read_all(Site& site) const {
-    std::vector<int64_t> indices(lengths.size());
-    for (int64_t next = 0; int64_t& index : indices) index = next++;
-    return read_each(site, indices);
-  }
+  std::vector<Item> read_all(Site& site) const { return read_sample(site, std::ssize(lengths)); }
 
   /// If every rank is to hold all of it anyway, it is read now, so that nothing rests on what files claim.
   ShardPlan plan(Site& site, const PoolRequest& request) {

@@ -15,9 +15,7 @@ namespace {
 std::vector<FramePair> sample_of(Site& site, const Corpus<FramePair>& corpus, const ShardPlan& plan) {
   const int64_t frames = std::clamp<int64_t>(plan.request().capacity / 8, 1 << 12, 1 << 17);
   const int64_t files = std::ssize(corpus.lengths);
-  std::vector<int64_t> indices(std::min(divide_up(frames * files, plan.total_length()), files));
-  for (int64_t taken = 0; int64_t& index : indices) index = (2 * taken++ + 1) * files / (2 * std::ssize(indices));
-  return corpus.read_each(site, indices);
+  return corpus.read_sample(site, std::min(divide_up(frames * files, plan.total_length()), files));
 }
 
 /// One thread uploads while the others code. Each pair is freed as it goes.
