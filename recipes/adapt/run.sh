@@ -23,6 +23,7 @@ shift
 speech='' init=built-in train_options=()
 while (($# > 0)); do
   case $1 in
+    --speech=* | --init=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
     --speech) speech=$(realpath -e -- "${2:?--speech needs a folder}") && shift || exit 2 ;;
     --init) init=${2:?--init needs a model} && shift ;;
     *) train_options+=("$1") ;;

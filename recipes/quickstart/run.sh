@@ -15,6 +15,7 @@ Builds Quell, trains a small network, and measures it on speech and noise that i
 speech='' noise='' train_options=()
 while (($# > 0)); do
   case $1 in
+    --speech=* | --noise=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
     --speech) speech=$(realpath -e -- "${2:?--speech needs a folder}") && shift || exit 2 ;;
     --noise) noise=$(realpath -e -- "${2:?--noise needs a folder}") && shift || exit 2 ;;
     -h | --help) echo "$usage" && exit ;;
