@@ -118,5 +118,16 @@ TEST_P(FusedHalves, BandHalvesMatchThePrimitivesBothWays) {
   }
 }
 
+// This calls no library's kernel, so it is also the case that racecheck gets through quickly.
+TEST_P(FusedHalves, RepeatToTheBit) {
+  const auto expect_the_same_twice = [&](ClipShape shape, auto half) {
+    const auto first = half(HalfRun(backend(), shape, precision()));
+    const auto second = half(HalfRun(backend(), shape, precision()));
+    for (size_t i = 0; i < first.size(); ++i) EXPECT_TRUE((first[i] == second[i]).all()) << "result " << i;
+  };
+  expect_the_same_twice({17, 66}, [](HalfRun&& run) { return run.time_half(4, true); });
+  expect_the_same_twice({17, 67}, [](HalfRun&& run) { return run.band_half(true); });
+}
+
 }  // namespace
 }  // namespace quell
