@@ -24,6 +24,8 @@ CASES = {
     "cuda": "published:128,published:1024,published:8192,wide:1024,band:64",
     "cpu": "published:128,published:1024",
 }
+# The optimiser and the loss are those of the peer, so that both do the same work.
+BAND_OPTIONS = ["--network=band", "--optimiser=adamw", "--weight-decay=0.05", "--clip-norm=1"]
 Case = tuple[str, int]
 
 
@@ -78,7 +80,7 @@ def prepare_peers(cases: list[Case], device: str) -> dict[tuple[Case, str], Conn
 
 
 def quell_seconds(quell: Path, network: str, batch: int, device: str) -> float:
-    options = DENSE[network].quell_options() if network in DENSE else [f"--config={ROOT}/recipes/default/train.ini"]
+    options = DENSE[network].quell_options() if network in DENSE else BAND_OPTIONS
     command = [str(quell), "bench", "train", f"--device={device}", f"--batch={batch}", *options]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["step_us"] / 1e6
 
