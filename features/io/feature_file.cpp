@@ -17,21 +17,22 @@ namespace {
 
 struct FeatureFormat {
   std::string_view extension;
-  bool is_archive;
   std::unique_ptr<FeatureReader> (*open)(ByteReader);
   std::unique_ptr<FeatureWriter> (*create)(const std::filesystem::path&, const Framing&) = nullptr;
+  /// Only a format that holds several utterances has one.
+  std::vector<IndexedUtterance> (*index)(const std::filesystem::path&) = nullptr;
 };
 
 constexpr std::array kFormats{
-    FeatureFormat{".pfile", true, open_pfile, create_pfile},
-    FeatureFormat{".ark", true, open_ark, create_ark},
-    FeatureFormat{".scp", true, [](ByteReader input) { return open_scp(input.path()); }},
-    FeatureFormat{".npy", false, open_npy, create_npy},
-    FeatureFormat{".htk", false, open_htk, create_htk},
-    FeatureFormat{".lsp", false, open_htk, create_lsp},
-    FeatureFormat{".mfc", false, open_htk},
-    FeatureFormat{".fbk", false, open_htk},
-    FeatureFormat{".plp", false, open_htk},
+    FeatureFormat{".pfile", open_pfile, create_pfile, index_sentences},
+    FeatureFormat{".ark", open_ark, create_ark, index_ark},
+    FeatureFormat{".scp", [](ByteReader input) { return open_scp(input.path()); }, nullptr, index_scp},
+    FeatureFormat{".npy", open_npy, create_npy},
+    FeatureFormat{".htk", open_htk, create_htk},
+    FeatureFormat{".lsp", open_htk, create_lsp},
+    FeatureFormat{".mfc", open_htk},
+    FeatureFormat{".fbk", open_htk},
+    FeatureFormat{".plp", open_htk},
 };
 
 const FeatureFormat* find_format(std::string_view extension) {
@@ -58,6 +59,12 @@ std::unique_ptr<FeatureReader> open_features(const std::filesystem::path& path) 
   return format->open(std::move(input));
 }
 
+std::vector<IndexedUtterance> index_features(const std::filesystem::path& path) {
+  if (is_feature_archive(path)) return recognise(path)->index(path);
+  const auto read = [path] { return open_features(path)->next().value(); };
+  return {IndexedUtterance::of(read(), read)};
+}
+
 std::unique_ptr<FeatureWriter> create_features(const std::filesystem::path& path, const Framing& framing) {
   const FeatureFormat* format = find_format(extension_of(path));
   if (format == nullptr || format->create == nullptr)
@@ -77,7 +84,7 @@ bool is_feature_file(const std::filesystem::path& path) { return recognise(path)
 
 bool is_feature_archive(const std::filesystem::path& path) {
   const FeatureFormat* format = recognise(path);
-  return format != nullptr && format->is_archive;
+  return format != nullptr && format->index != nullptr;
 }
 
 }  // namespace quell

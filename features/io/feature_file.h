@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,6 +32,19 @@ class FeatureReader {
   virtual std::optional<Utterance> next() = 0;
 };
 
+/// An utterance that can be read without those before it.
+struct IndexedUtterance {
+  std::string key;
+  int64_t rows = 0;
+  int cols = 0;
+  std::function<Utterance()> read;  ///< Any thread may call it.
+
+  /// Keeps the name and the size of `seen`, but not its frames.
+  static IndexedUtterance of(const Utterance& seen, std::function<Utterance()> read) {
+    return {seen.key, seen.frames.rows(), seen.frames.cols(), std::move(read)};
+  }
+};
+
 /// Writes a feature file, which appears at `commit`, whole, or never.
 class FeatureWriter {
  public:
@@ -43,6 +57,8 @@ class FeatureWriter {
 
 /// The name's extension chooses the format; a pfile or an HTK file may have any name. All values read are finite.
 std::unique_ptr<FeatureReader> open_features(const std::filesystem::path& path);
+/// A pfile has a table of its sentences. Other files are read through, one utterance at a time.
+std::vector<IndexedUtterance> index_features(const std::filesystem::path& path);
 /// `framing` serves the formats that record the time between frames, for utterances that do not know theirs.
 std::unique_ptr<FeatureWriter> create_features(const std::filesystem::path& path, const Framing& framing);
 /// The files that `create_features` would replace: the one named and, for an .ark, its index.

@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
+#include "features/io/feature_file.h"
 #include "features/log_spectra.h"
-#include "trainer/corpus/feature_index.h"
 #include "trainer/corpus/pair_samples.h"
 
 namespace quell {

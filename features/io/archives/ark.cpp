@@ -34,6 +34,15 @@ class ArkReader : public FeatureReader {
     return utterance;
   }
 
+  int64_t position() const { return input_.position(); }
+
+  Utterance read_at(int64_t position) {
+    input_.seek(position);
+    std::optional<Utterance> utterance = next();
+    if (!utterance) throw FileError(input_.path(), "has become shorter since it was opened");
+    return std::move(*utterance);
+  }
+
  private:
   ByteReader input_;
 };
@@ -73,6 +82,16 @@ class ArkWriter : public FeatureWriter {
 }  // namespace
 
 std::unique_ptr<FeatureReader> open_ark(ByteReader input) { return std::make_unique<ArkReader>(std::move(input)); }
+
+std::vector<IndexedUtterance> index_ark(const std::filesystem::path& path) {
+  std::vector<IndexedUtterance> index;
+  ArkReader reader{ByteReader(path)};
+  for (int64_t start = reader.position(); const auto utterance = reader.next(); start = reader.position()) {
+    index.push_back(IndexedUtterance::of(
+        *utterance, [name = path.string(), start] { return ArkReader(ByteReader(name)).read_at(start); }));
+  }
+  return index;
+}
 
 std::unique_ptr<FeatureWriter> create_ark(const std::filesystem::path& path, const Framing& /*framing*/) {
   return std::make_unique<ArkWriter>(path);

@@ -211,6 +211,17 @@ std::unique_ptr<FeatureReader> PfileIndex::open_at(int64_t sentence) const {
 
 PfileIndex index_pfile(const std::filesystem::path& path) { return PfileReader(ByteReader(path)).make_index(); }
 
+std::vector<IndexedUtterance> index_sentences(const std::filesystem::path& path) {
+  const auto pfile = std::make_shared<const PfileIndex>(index_pfile(path));
+  std::vector<IndexedUtterance> index;
+  index.reserve(pfile->sentences());
+  for (int64_t sentence = 0; sentence < pfile->sentences(); ++sentence) {
+    index.push_back({std::to_string(sentence), pfile->length(sentence), pfile->features,
+                     [pfile, sentence] { return pfile->open_at(sentence)->next().value(); }});
+  }
+  return index;
+}
+
 std::unique_ptr<FeatureWriter> create_pfile(const std::filesystem::path& path, const Framing& /*framing*/) {
   return std::make_unique<PfileWriter>(path);
 }

@@ -26,5 +26,6 @@ struct PfileIndex {
 
 /// From the file's table of sentences; a file without one is read through.
 PfileIndex index_pfile(const std::filesystem::path& path);
+std::vector<IndexedUtterance> index_sentences(const std::filesystem::path& path);
 
 }  // namespace quell

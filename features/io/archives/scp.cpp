@@ -38,17 +38,30 @@ Matrix cut_to_range(const Matrix& whole, std::string_view range) {
   return part;
 }
 
-class ScpReader : public FeatureReader {
- public:
-  explicit ScpReader(std::filesystem::path path) : path_(std::move(path)), lines_(read_lines(path_)) {}
+struct Line {
+  size_t number;
+  std::string text;
+};
 
-  std::optional<Utterance> next() override {
-    while (line_ < lines_.size() && lines_[line_].empty()) ++line_;
-    if (line_ == lines_.size()) return std::nullopt;
+std::vector<Line> filled_lines(const std::filesystem::path& scp) {
+  std::vector<Line> lines;
+  for (size_t number = 0; std::string& text : read_lines(scp)) {
+    ++number;
+    if (!text.empty()) lines.push_back({number, std::move(text)});
+  }
+  return lines;
+}
+
+/// Reads what the lines of one scp file name, in any order.
+class LineReader {
+ public:
+  explicit LineReader(std::filesystem::path path) : path_(std::move(path)) {}
+
+  Utterance read(const Line& line) {
     try {
-      return read_entry(lines_[line_++]);
+      return read_entry(line.text);
     } catch (const Error& error) {
-      throw FileError(path_, "line {}: {}", line_, error.what());
+      throw FileError(path_, "line {}: {}", line.number, error.what());
     }
   }
 
@@ -84,14 +97,36 @@ class ScpReader : public FeatureReader {
   }
 
   std::filesystem::path path_;
-  std::vector<std::string> lines_;
-  size_t line_ = 0;
   std::optional<ByteReader> archive_;  // Lines in a row mostly name the same one.
   std::string archive_name_;
+};
+
+class ScpReader : public FeatureReader {
+ public:
+  explicit ScpReader(const std::filesystem::path& path) : reader_(path), lines_(filled_lines(path)) {}
+
+  std::optional<Utterance> next() override {
+    if (next_ == lines_.size()) return std::nullopt;
+    return reader_.read(lines_[next_++]);
+  }
+
+ private:
+  LineReader reader_;
+  std::vector<Line> lines_;
+  size_t next_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<FeatureReader> open_scp(const std::filesystem::path& path) { return std::make_unique<ScpReader>(path); }
+
+std::vector<IndexedUtterance> index_scp(const std::filesystem::path& path) {
+  std::vector<IndexedUtterance> index;
+  LineReader reader(path);
+  for (const Line& line : filled_lines(path))
+    index.push_back(
+        IndexedUtterance::of(reader.read(line), [name = path.string(), line] { return LineReader(name).read(line); }));
+  return index;
+}
 
 }  // namespace quell

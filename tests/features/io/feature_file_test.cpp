@@ -35,7 +35,19 @@ testing::Matcher<Utterance> holds(const std::string& key, int cols, const std::v
 class FeatureFile : public testing::Test {
  protected:
   std::string path(const std::string& name) const { return folder / name; }
-  std::vector<Utterance> read(const std::string& name) const { return drain(*open_features(path(name))); }
+  /// Also checks that the file's index leads to the same utterances, last first.
+  std::vector<Utterance> read(const std::string& name) const {
+    std::vector<Utterance> utterances = drain(*open_features(path(name)));
+    const std::vector<IndexedUtterance> index = index_features(path(name));
+    EXPECT_EQ(index.size(), utterances.size()) << name;
+    for (size_t i = index.size(); i-- > 0;) {
+      const Utterance& expected = utterances.at(i);
+      EXPECT_THAT(index[i],
+                  testing::FieldsAre(expected.key, expected.frames.rows(), expected.frames.cols(), testing::_));
+      EXPECT_EQ(index[i].read(), expected) << name;
+    }
+    return utterances;
+  }
   std::vector<Utterance> parse(const std::string& name, const std::string& bytes) const {
     write_file(path(name), bytes);
     return read(name);
