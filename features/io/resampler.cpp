@@ -40,12 +40,4 @@ void Resampler::run(const float* input, size_t frames, std::vector<float>& outpu
   } while (frames > 0 || made > 0);
 }
 
-std::vector<float> resample(std::span<const float> samples, int from_rate, int to_rate) {
-  Resampler resampler(from_rate, to_rate, 1);
-  std::vector<float> output;
-  resampler.process(samples, output);
-  resampler.finish(output);
-  return output;
-}
-
 }  // namespace quell

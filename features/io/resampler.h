@@ -25,7 +25,4 @@ class Resampler {
   std::unique_ptr<soxr, void (*)(soxr*)> state_;
 };
 
-/// A whole recording of one channel at another rate.
-std::vector<float> resample(std::span<const float> samples, int from_rate, int to_rate);
-
 }  // namespace quell

@@ -6,7 +6,6 @@
 #include "base/read_file.h"
 #include "features/io/audio_writer.h"
 #include "features/io/output_file.h"
-#include "features/io/resampler.h"
 #include "report/training_page.h"
 #include "tests/support/browser.h"
 #include "tests/support/run_quell.h"

@@ -5,7 +5,6 @@
 #include <numbers>
 
 #include "base/error.h"
-#include "features/io/resampler.h"
 #include "features/log_spectra.h"
 #include "nnet/dense_coding.h"
 #include "tests/support/device_test.h"

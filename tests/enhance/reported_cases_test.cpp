@@ -9,7 +9,6 @@
 #include "enhance/built_in_model.h"
 #include "enhance/enhancer.h"
 #include "features/io/audio_reader.h"
-#include "features/io/resampler.h"
 #include "features/io/sources.h"
 #include "features/metrics/distortion.h"
 #include "nnet/cpu/cpu_backend.h"
@@ -55,11 +54,7 @@ class ReportedCases : public testing::TestWithParam<int> {
   }
 
   std::vector<float> enhance(std::span<const float> samples, int rate = kRate, int channels = 1) {
-    Enhancer enhancer(*denoiser, backend, rate, channels);
-    std::vector<float> output;
-    enhancer.process(samples, output);
-    enhancer.finish(output);
-    return output;
+    return enhanced(*denoiser, backend, samples, rate, channels);
   }
 
   CpuBackend backend{1};

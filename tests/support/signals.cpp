@@ -7,6 +7,8 @@
 #include <numbers>
 
 #include "base/random.h"
+#include "enhance/enhancer.h"
+#include "features/io/resampler.h"
 #include "features/stft.h"
 
 namespace quell {
@@ -62,6 +64,23 @@ std::vector<float> filtered(std::span<const float> samples, const Framing& frami
   });
   const auto start = sum.begin() + framing.overlap();
   return {start, start + std::ssize(samples)};
+}
+
+std::vector<float> resample(std::span<const float> samples, int from_rate, int to_rate) {
+  Resampler resampler(from_rate, to_rate, 1);
+  std::vector<float> output;
+  resampler.process(samples, output);
+  resampler.finish(output);
+  return output;
+}
+
+std::vector<float> enhanced(const Denoiser& denoiser, Backend& backend, std::span<const float> samples, int rate,
+                            int channels) {
+  Enhancer enhancer(denoiser, backend, rate, channels);
+  std::vector<float> output;
+  enhancer.process(samples, output);
+  enhancer.finish(output);
+  return output;
 }
 
 Matrix random_matrix(int64_t rows, int cols, uint64_t seed, double deviation) {

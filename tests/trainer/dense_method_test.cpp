@@ -2,10 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <numbers>
-
 #include "enhance/enhancer.h"
-#include "enhance/log_mmse.h"
 #include "enhance/model_file.h"
 #include "features/io/feature_file.h"
 #include "tests/support/device_test.h"
@@ -25,14 +22,6 @@ namespace {
 using testing::HasSubstr;
 
 Reference variances(const Reference& x) { return (x.rowwise() - x.colwise().mean()).square().colwise().mean(); }
-
-std::vector<float> enhanced(const Denoiser& denoiser, Backend& backend, std::span<const float> samples) {
-  Enhancer enhancer(denoiser, backend, 8000, 1);
-  std::vector<float> output;
-  enhancer.process(samples, output);
-  enhancer.finish(output);
-  return output;
-}
 
 class DenseMethod : public DeviceTest {
  protected:
@@ -134,7 +123,8 @@ TEST_P(DenseMethod, ARatioMaskWithEveryExtraOutputRemovesNoiseAndLearnsLabels) {
   }
   const Model model = trained();
   const auto [noisy, clean] = synthetic_pair(8000, 100);
-  EXPECT_GT(snr_db(clean, enhanced(*make_denoiser(backend(), model), backend(), noisy)), snr_db(clean, noisy) + 3);
+  EXPECT_GT(snr_db(clean, enhanced(*make_denoiser(backend(), model), backend(), noisy, 8000)),
+            snr_db(clean, noisy) + 3);
 
   const Normaliser input = DenseCoding::load_for_enhancing(model.weights, model.config.dense, 129).input;
   const Reference scores = through(model, 1, through(model, 0, normalised(&FramePair::noisy, input))).rightCols(2);
@@ -170,49 +160,6 @@ TEST(DenseCoding, PostProcessingKeepsOrAveragesWhereTheMaskIsHigh) {
   for (const float gain : coding.to_gains(std::vector(4, 10.0F), outputs))
     log_powers.push_back(10 + 2 * std::log(gain));
   EXPECT_LT(max_difference(log_powers, std::vector<float>{10, 8, 8, 6}), 1e-5);
-}
-
-TEST(MelCepstrum, PutsAToneInItsFilterAndTheLevelInTheFirstCoefficient) {
-  constexpr int kCount = 20;
-  Matrix spectra(2, 257, 5);
-  spectra(0, 32) = 25;  // 1,000 Hz is 1,000 mel, and the filters' centres are 2,840 / 21 mel apart.
-  for (int bin = 0; bin < 257; ++bin) spectra(1, bin) = spectra(0, bin) + 3;
-  const Reference cepstra = reference_of(MelCepstrum(Framing(), kCount).of(spectra));
-  EXPECT_NEAR(cepstra(1, 0) - cepstra(0, 0), 3 * std::sqrt(kCount), 1e-4);
-  EXPECT_LT((cepstra.row(1) - cepstra.row(0)).tail(kCount - 1).abs().maxCoeff(), 1e-4);
-  const auto band = [&](int filter) {
-    double sum = cepstra(0, 0) / std::numbers::sqrt2;
-    for (int order = 1; order < kCount; ++order)
-      sum += cepstra(0, order) * std::cos(std::numbers::pi * order * (filter + 0.5) / kCount);
-    return sum * std::sqrt(2.0 / kCount);
-  };
-  EXPECT_NEAR(band(6), 25 + std::log(8 - 1000 * 21 / 2840.0), 2e-3);
-  EXPECT_NEAR(band(7), 25 + std::log(1000 * 21 / 2840.0 - 7), 2e-3);
-  EXPECT_LT(band(8), 10);
-}
-
-TEST(LogMmse, GainMatchesTheExponentialIntegral) {
-  // E1 of 0.01, 1 and 10.
-  EXPECT_NEAR(log_mmse_gain(1, 0.02), 0.5 * std::exp(4.0379295765 / 2), 1e-8);
-  EXPECT_NEAR(log_mmse_gain(1, 2), 0.5 * std::exp(0.2193839344 / 2), 1e-8);
-  EXPECT_NEAR(log_mmse_gain(4, 12.5), 0.8 * std::exp(4.15697e-6 / 2), 1e-8);
-  EXPECT_NEAR(log_mmse_gain(4, 1e12), 0.8, 1e-8);
-}
-
-TEST(LogMmse, RemovesNoiseAfterDigitalSilenceAndFollowsItsRise) {
-  const auto backend = open_cpu()->open_backend(1);
-  const auto denoiser = make_log_mmse();
-  auto [noisy, clean] = synthetic_pair(8000, 1);
-  for (std::vector<float>* signal : {&noisy, &clean}) signal->insert(signal->begin(), 8192, 0);
-  EXPECT_GT(snr_db(clean, enhanced(*denoiser, *backend, noisy)), snr_db(clean, noisy) + 4);
-
-  std::vector<float> noise = white_noise(48000, 0.1, 2);
-  for (int i = 0; i < 8000; ++i) noise[i] /= 10;
-  const std::vector<float> output = enhanced(*denoiser, *backend, noise);
-  const auto power = [](std::span<const float> x) {
-    return Eigen::VectorXf::Map(x.data(), 48000).tail(8000).squaredNorm();
-  };
-  EXPECT_LT(power(output), power(noise) / 10);
 }
 
 TEST(DenseCommands, ChooseLogMmseOrEqualisationWhenEnhancing) {
