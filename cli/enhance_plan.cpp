@@ -54,7 +54,8 @@ EnhanceJob plan_file(const EnhancePaths& paths) {
 
 void require_folder_outputs(const EnhancePaths& paths) {
   for (const fs::path& output : {paths.out, paths.residual}) {
-    if (is_pipe(output) || (fs::exists(output) && !fs::is_directory(output)))
+    const bool names_a_file = fs::exists(output) ? !fs::is_directory(output) : has_audio_extension(output);
+    if (is_pipe(output) || names_a_file)
       throw UsageError("{} is a folder, so {} must be one too", paths.in.string(), output.string());
   }
   require_distinct_outputs({.in = paths.in, .out = paths.out, .residual = paths.residual}, paths.spectra);

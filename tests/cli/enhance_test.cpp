@@ -327,6 +327,16 @@ TEST_F(EnhanceCommand, TheIndexBesideAnArkNeedsOverwriteToo) {
   EXPECT_EQ(read_file(outputs / "wav.scp"), "precious");
 }
 
+TEST_F(EnhanceCommand, AFolderDoesNotGoToTheNameOfARecording) {
+  add_input("in.wav");
+  for (const RunResult& result : {enhance("", "out.wav"), enhance("", "out", {"--residual", outputs / "rest.FLAC"})}) {
+    EXPECT_EQ(result.status, 2) << result;
+    EXPECT_THAT(result.err, HasSubstr("must be one too"));
+    EXPECT_THAT(outputs.files(), ElementsAre());
+  }
+  EXPECT_EQ(enhance("", "out.wav/").status, 0);
+}
+
 TEST_F(EnhanceCommand, EachFailureGivesOneMessageAndLeavesNothing) {
   const auto expect_refusal = [&](const RunResult& result, const std::string& part) {
     EXPECT_EQ(result.status, 1) << result;
