@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <utility>
@@ -111,6 +111,8 @@ class TrainCommand : public Command {
       checkpoint.reset();
       context.reporter.note(fmt::format("Resuming after step {}", trainer.steps_done()));
     }
+    if (const auto names = config.without_effect(context.settings); !names.empty())
+      context.reporter.warn(fmt::format("no effect with this network and kind of data: {}", fmt::join(names, ", ")));
     context.reporter.note(fmt::format("Training for {} steps on {} ({}){}", schedule.total_steps, device.name(),
                                       device.description(),
                                       ranks.count() > 1 ? fmt::format(", as one of {} ranks", ranks.count()) : ""));

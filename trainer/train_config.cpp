@@ -47,6 +47,18 @@ void TrainConfig::declare_training(Settings& settings) {
   if (mixes) mixing.declare(settings);
 }
 
+std::vector<std::string> TrainConfig::without_effect(const Settings& given) {
+  Settings all, effective;
+  declare(all);
+  declare_training(effective);
+  model.declare(effective, model.network);
+  std::vector<std::string> names;
+  for (const Setting& setting : all.all()) {
+    if (given.find(setting.name)->was_given() && effective.find(setting.name) == nullptr) names.push_back(setting.name);
+  }
+  return names;
+}
+
 void TrainConfig::start_from(Model start, const Settings& given) {
   Settings own;
   start.config.declare(own, start.config.network);

@@ -36,6 +36,8 @@ struct TrainConfig {
   void declare(Settings& settings);
   /// Those settings that have an effect on this run, but not the model's.
   void declare_training(Settings& settings);
+  /// The names of those in `given`, which `declare` filled, that are for another network or another kind of data.
+  std::vector<std::string> without_effect(const Settings& given);
 
   /// Takes a model's shape and weights. Throws a UsageError if `given`, which `declare` filled, asks for another shape.
   void start_from(Model start, const Settings& given);

@@ -129,6 +129,18 @@ TEST_F(TrainCommand, NeverReplacesAModelWithAnother) {
   EXPECT_TRUE(read_file(model) == first);
 }
 
+TEST_F(TrainCommand, NamesTheSettingsThatHaveNoEffect) {
+  const RunResult dense = train({"--steps=1", "--width=8", "--snr=0,5", "--timbre-weight=1", "--hidden-dropout=0.1"});
+  EXPECT_EQ(dense.status, 0) << dense;
+  EXPECT_THAT(dense.err, HasSubstr("no effect with this network and kind of data: timbre-weight, snr, width\n"));
+  fs::remove_all(folder / "run");
+  EXPECT_EQ(train({"--steps=1", "--hidden-dropout=0.1"}).err, "");
+  fs::remove_all(folder / "run");
+  const RunResult band = train({"--steps=1", "--network=band", "--rate=16000", "--width=8", "--batch=1"});
+  EXPECT_EQ(band.status, 0) << band;
+  EXPECT_THAT(band.err, HasSubstr("kind of data: hidden, context\n"));
+}
+
 TEST_F(TrainCommand, RefusesWrongCalls) {
   expect_refusal(train({"--hiden", "5"}), 2, {"hiden", "hidden"});
   expect_refusal(train({"--steps", "5", "--epochs", "5"}), 2, {"either steps or epochs"});
