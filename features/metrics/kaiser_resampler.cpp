@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <unsupported/Eigen/SpecialFunctions>
 
 #include "base/arithmetic.h"
 
@@ -21,7 +22,9 @@ KaiserResampler::KaiserResampler(int from_rate, int to_rate)
   std::vector<double> filter(half + 1);  // Symmetric about its first tap.
   for (int64_t t = 0; t <= half; ++t) {
     const double angle = 2 * std::numbers::pi * cutoff * t, place = static_cast<double>(t) / half;
-    filter[t] = (t == 0 ? 1 : std::sin(angle) / angle) * std::cyl_bessel_i(0, beta * std::sqrt(1 - place * place));
+    // std::cyl_bessel_i writes the C library's global signgam, so threads cannot share it.
+    const double window = Eigen::numext::bessel_i0(beta * std::sqrt(1 - place * place));
+    filter[t] = (t == 0 ? 1 : std::sin(angle) / angle) * window;
   }
   const double gain = up_ / (2 * std::accumulate(filter.begin(), filter.end(), 0.0) - filter[0]);
 
