@@ -32,27 +32,31 @@ class PfileReader : public FeatureReader {
   }
 
   PfileReader(const PfileIndex& index, int64_t sentence) : PfileReader(ByteReader(index.path)) {
-    index_ = &index;
-    sentence_ = sentence;
-    row_ = index.starts[sentence];
-    seek_row(row_);
-    read_index();
+    if (sentences_ != index.sentences() || rows_ != index.starts.back()) input_.fail("changed since it was opened");
+    starts_ = index.starts;
+    start_at(sentence);
+  }
+
+  /// Before the first sentence: each is then checked against the file's table, if it has one.
+  void read_table() {
+    if (!has_table_) return;
+    input_.set_place("table of sentences");
+    seek_row(rows_);
+    while (input_.remaining() > 0) table_.push_back(input_.number<int32_t>(kOrder));
+    if (table_.front() != 0 || table_.back() != rows_ || !std::ranges::is_sorted(table_))
+      input_.fail("its rows do not rise from 0 to {}", rows_);
+    starts_ = table_;
+    start_at(0);
   }
 
   /// Uses the reader up.
   PfileIndex make_index() {
-    PfileIndex index{input_.path(), features_};
+    read_table();
     if (!has_table_) {
-      index.starts = {0};
-      while (next()) index.starts.push_back(row_);
-      return index;
+      table_ = {0};
+      while (next()) table_.push_back(row_);
     }
-    input_.set_place("table of sentences");
-    seek_row(rows_);
-    while (input_.remaining() > 0) index.starts.push_back(input_.number<int32_t>(kOrder));
-    if (index.starts.front() != 0 || index.starts.back() != rows_ || !std::ranges::is_sorted(index.starts))
-      input_.fail("its rows do not rise from 0 to {}", rows_);
-    return index;
+    return {input_.path(), features_, std::move(table_)};
   }
 
   std::optional<Utterance> next() override {
@@ -63,15 +67,14 @@ class PfileReader : public FeatureReader {
     input_.set_place(fmt::format("sentence {}", sentence_));
     if (row_ == rows_ && !has_table_) input_.fail("missing, though the header promises {} sentences", sentences_);
     Utterance utterance{.key = std::to_string(sentence_), .frames = Matrix(0, features_), .label_columns = labels_};
-    if (index_ != nullptr) utterance.frames = Matrix(index_->length(sentence_), features_);
+    if (!starts_.empty()) utterance.frames = Matrix(listed_length(), features_);
     utterance.frames.resize_rows(0);  // The room stays.
     while (row_ < rows_ && row_sentence_ == sentence_) read_frame(utterance);
     if (row_ < rows_ &&
         (row_sentence_ < sentence_ || row_frame_ != 0 || (!has_table_ && row_sentence_ > sentence_ + 1)))
       fail_out_of_order();
-    if (index_ != nullptr && utterance.frames.rows() != index_->length(sentence_))
-      input_.fail("it has {} frames, but the table of sentences says {}", utterance.frames.rows(),
-                  index_->length(sentence_));
+    if (!starts_.empty() && utterance.frames.rows() != listed_length())
+      input_.fail("it has {} frames, but the table of sentences says {}", utterance.frames.rows(), listed_length());
     input_.require_finite(utterance.frames);
     ++sentence_;
     return utterance;
@@ -101,6 +104,15 @@ class PfileReader : public FeatureReader {
 
   void seek_row(int64_t row) { input_.seek(kHeaderBytes + row * (kIndexColumns + features_ + labels_) * kWordBytes); }
 
+  int64_t listed_length() const { return starts_[sentence_ + 1] - starts_[sentence_]; }
+
+  void start_at(int64_t sentence) {
+    sentence_ = sentence;
+    row_ = starts_[sentence];
+    seek_row(row_);
+    read_index();
+  }
+
   void read_index() {
     if (row_ == rows_) return;
     row_sentence_ = input_.number<int32_t>(kOrder);
@@ -125,7 +137,8 @@ class PfileReader : public FeatureReader {
   }
 
   ByteReader input_;
-  const PfileIndex* index_ = nullptr;
+  std::vector<int64_t> table_;
+  std::span<const int64_t> starts_;  // Those of `table_` or of an index, if either is known.
   int64_t sentences_ = 0, rows_ = 0;
   int features_ = 0, labels_ = 0;
   bool has_table_ = false;  // Only the table of start rows can vouch for a sentence without frames.
@@ -201,7 +214,11 @@ class PfileWriter : public FeatureWriter {
 
 }  // namespace
 
-std::unique_ptr<FeatureReader> open_pfile(ByteReader input) { return std::make_unique<PfileReader>(std::move(input)); }
+std::unique_ptr<FeatureReader> open_pfile(ByteReader input) {
+  auto reader = std::make_unique<PfileReader>(std::move(input));
+  reader->read_table();
+  return reader;
+}
 
 bool looks_like_pfile(ByteReader& input) { return input.skip_mark(kMagic); }
 

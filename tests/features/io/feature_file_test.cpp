@@ -181,6 +181,18 @@ TEST_F(FeatureFile, RowsThatContradictTheHeaderAreAnError) {
   expect_refusal("x.ark", "a [\n1 2\n3 ]", "utterance a", "frame 1 has 1 values");
 }
 
+TEST_F(FeatureFile, APfilesTableMustAgreeWithItsRows) {
+  const std::string pfile = write("x.pfile", {{"0", Matrix(0, 1)}, {"1", Matrix(2, 1)}});
+  const auto with_table = [&](std::initializer_list<int32_t> starts) {
+    const std::string bytes = pfile.substr(0, pfile.size() - 12) + stored<int32_t>(starts, std::endian::big);
+    write_file(path("x.pfile"), bytes);
+    return [&] { drain(*open_features(path("x.pfile"))); };
+  };
+  EXPECT_NO_THROW(with_table({0, 0, 2})());
+  EXPECT_THAT(with_table({0, 2, 2}), fails_with<FileError>("sentence 0", "0 frames", "says 2"));
+  EXPECT_THAT(with_table({0, 3, 2}), fails_with<FileError>("table of sentences", "from 0 to 2"));
+}
+
 TEST_F(FeatureFile, ANanIsAnErrorWithItsPlace) {
   std::vector<Utterance> bad = two;
   bad[1].frames(4, 2) = NAN;
