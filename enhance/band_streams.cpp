@@ -30,12 +30,13 @@ void merge_channels(std::span<const Complex> spectra, size_t bins, std::span<Com
 BandStreams::BandStreams(Backend& backend, const BandConfig& config, const BandNetwork& network, ClipShape shape)
     : backend_(backend),
       network_(network),
+      layout_(config.layout()),
       shape_(shape),
       spectra_(backend, shape.all_frames(), 2 * kBandBins),
       history_(backend, config, shape.clips),
       activations_(backend, config, shape, Precision::fp32, BandActivations::Use::inference),
       host_spectra_(shape.all_frames(), spectra_.view().stride),
-      host_output_(shape.rows(), Tensor::stride_for(kBandOutputs)) {
+      host_output_(shape.rows(), Tensor::stride_for(layout_.outputs())) {
   // Touches the history's pages now, rather than in the first second of a live stream.
   for (int clip = 0; clip < shape.clips; ++clip) forget(clip);
 }
@@ -67,7 +68,7 @@ void BandStreams::append_gains(int slot, int bins, std::vector<Complex>& gains) 
   const auto added = std::span(gains).subspan(first);
   float high_gains = 0;
   for (int bin = 0; bin < heard; ++bin) {
-    const MaskPlace place(slot, bin);
+    const MaskPlace place = layout_.mask_of(slot, bin);
     const ComplexMask mask(host_output_(place.row, place.col), host_output_(place.row, place.col + 1));
     added[bin] = {mask.factor().real, mask.factor().imag};
     if (bin >= kFirstBinOf6Khz) high_gains += mask.gain;

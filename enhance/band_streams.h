@@ -27,6 +27,7 @@ class BandStreams {
  private:
   Backend& backend_;
   const BandNetwork& network_;
+  BandLayout layout_;
   ClipShape shape_;
   Tensor spectra_;
   BandHistory history_;

@@ -23,6 +23,8 @@ struct alignas(8) Bin {
   }
 };
 
+QUELL_HOST_DEVICE inline float dot(Bin a, Bin b) { return a.real * b.real + a.imag * b.imag; }
+
 /// A bin with its phase kept and its magnitude raised to 0.3, which is close to how loudness grows.
 struct CompressedBin {
   static constexpr float kExponent = 0.3F;

@@ -58,6 +58,9 @@ class CudaBackend final : public TrainingBackend {
   void taps_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape,
                      TensorView taps_gradient) override;
   void gate_backward(const HalfErrors& errors, TensorView mix, TensorView mix_gradient) override;
+  void find_misses(const Masking& job, TensorView misses) override;
+  void misses_backward(const Masking& job, TensorView slopes, TensorView error) override;
+  void resynthesise(const Resynthesis& job) override;
   void spectrum_loss(const SpectrumLoss& loss) override;
 
   void dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) override;

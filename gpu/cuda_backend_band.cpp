@@ -71,6 +71,22 @@ void CudaBackend::gate_backward(const HalfErrors& errors, TensorView mix, Tensor
   gpu::gate_backward(queue(), errors, mix, mix_gradient);
 }
 
+void CudaBackend::find_misses(const Masking& job, TensorView misses) {
+  job.require_shapes(misses);
+  gpu::find_misses(queue(), job, misses);
+}
+
+void CudaBackend::misses_backward(const Masking& job, TensorView slopes, TensorView error) {
+  job.require_shapes(slopes);
+  require_shape(error, job.output.rows, job.output.cols, "an output error");
+  gpu::misses_backward(queue(), job, slopes, error);
+}
+
+void CudaBackend::resynthesise(const Resynthesis& job) {
+  job.require_shapes();
+  gpu::resynthesise(queue(), job);
+}
+
 void CudaBackend::spectrum_loss(const SpectrumLoss& loss) {
   loss.require_shapes();
   gpu::spectrum_loss(queue(), loss);

@@ -30,7 +30,7 @@ void declare_run(Settings& settings, TrainConfig& config) {
 void TrainConfig::declare(Settings& settings) {
   declare_run(settings, *this);
   dropout.declare(settings);
-  declare_loss(settings, loss);
+  loss.declare(settings);
   clip.declare(settings);
   pretraining.declare(settings);
   optimiser.declare(settings);
@@ -41,7 +41,7 @@ void TrainConfig::declare(Settings& settings) {
 void TrainConfig::declare_training(Settings& settings) {
   declare_run(settings, *this);
   const bool is_band = model.network == NetworkKind::band;
-  is_band ? declare_loss(settings, loss) : dropout.declare(settings);
+  is_band ? loss.declare(settings) : dropout.declare(settings);
   is_band || mixes ? clip.declare(settings) : pretraining.declare(settings);
   optimiser.declare(settings);
   if (mixes) mixing.declare(settings);

@@ -5,6 +5,7 @@
 #include "base/reporter.h"
 #include "nnet/device.h"
 #include "nnet/model.h"
+#include "nnet/train/band/band_loss.h"
 #include "nnet/train/dense_learner.h"
 #include "nnet/train/mixing/mixer_options.h"
 #include "nnet/train/optimiser.h"
@@ -25,7 +26,7 @@ struct TrainConfig {
   std::optional<Precision> precision;
   DropoutRates dropout;
   OptimiserOptions optimiser;
-  LossWeights loss;
+  LossOptions loss;
   ClipOptions clip;
   MixerOptions mixing;
   bool mixes = false;              ///< Whether the examples are fresh mixtures.

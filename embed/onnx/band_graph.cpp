@@ -102,12 +102,12 @@ Value bin_features(BandGraph& graph, const Value& spectrum) {
                 1);
 }
 
-Value band_inputs(const Value& features) {
+Value band_inputs(const Value& features, BandLayout layout) {
   const Value padded = op("Pad", {features, Integers{0, 0, 1, 0}});
   Integers places;
   for (int band = 0; band < kBands; ++band) {
     for (int plane = 0; plane < kFeaturePlanes; ++plane) {
-      for (int bin = first_bin_seen(band); bin < first_bin_seen(band) + kBinsSeen; ++bin) {
+      for (int bin = layout.first_bin_seen(band); bin < layout.first_bin_seen(band) + kBinsSeen; ++bin) {
         places.push_back((bin >= 0 && bin < kBandBins ? bin : kBandBins) * kFeaturePlanes + plane);
       }
     }
@@ -155,7 +155,8 @@ Value band_half(BandGraph& graph, int block, int width, const Value& x) {
 Estimate add_band_network(Builder& builder, const BandConfig& config, const Value& spectrum, int bins) {
   BandGraph graph(builder, spectrum);
   const Value heard = op("Pad", {slice(spectrum, 0, 0, kBandBins), Integers{0, 0, std::max(kBandBins - bins, 0), 0}});
-  Value x = graph.layer("first", band_inputs(bin_features(graph, heard))) + graph.weight("band");
+  const BandLayout layout = config.layout();
+  Value x = graph.layer("first", band_inputs(bin_features(graph, heard), layout)) + graph.weight("band");
   for (int block = 0; block < config.depth; ++block) {
     x = band_half(graph, block, config.width, time_half(graph, block, config.width, x));
   }
@@ -164,8 +165,8 @@ Estimate add_band_network(Builder& builder, const BandConfig& config, const Valu
   // As BandStreams::append_gains. A last row, after those of the bins that the network hears, serves all higher bins.
   Integers places;
   for (int bin = 0; bin < kBandBins; ++bin) {
-    const MaskPlace place(0, bin);
-    places.push_back((place.row * kBandOutputs + place.col) / 2);
+    const MaskPlace place = layout.mask_of(0, bin);
+    places.push_back((place.row * layout.outputs() + place.col) / 2);
   }
   const Value masks = gather_rows(outputs, places);
   const Value gain = sigmoid(column(masks, 0));

@@ -10,6 +10,13 @@ namespace quell::gpu {
 // band_spectra.cu
 void frame_powers(const Queue& queue, TensorView spectra, float* powers);
 void band_features(const Queue& queue, const BandFeatures& job);
+
+// band_masks.cu
+void find_misses(const Queue& queue, const Masking& job, TensorView misses);
+void misses_backward(const Queue& queue, const Masking& job, TensorView slopes, TensorView error);
+void resynthesise(const Queue& queue, const Resynthesis& job);
+
+// band_loss.cu
 void spectrum_loss(const Queue& queue, const SpectrumLoss& loss);
 
 // band_rows.cu

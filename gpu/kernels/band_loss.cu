@@ -2,7 +2,6 @@
 
 #include "gpu/kernels/band.h"
 #include "gpu/kernels/block_sum.cuh"
-#include "gpu/kernels/values.cuh"
 #include "nnet/train/band/loss_passes.h"
 
 namespace quell::gpu {
@@ -36,9 +35,7 @@ __global__ void loss_kernel(const __grid_constant__ SpectrumLoss loss) {
   if (frame >= loss.shape.all_frames()) return;
   const LossPasses<WarpTeam> passes(loss, frame, scratch[threadIdx.y]);
   if constexpr (Differentiates) {
-    passes.differentiate([&](MaskPlace place, float by_gain, float by_turn) {
-      store<2>(loss.error, place.row, place.col, {by_gain, by_turn});
-    });
+    passes.differentiate();
   } else {
     passes.measure();
   }

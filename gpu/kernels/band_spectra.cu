@@ -10,15 +10,11 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kWarps = kThreads / kWarp;
 constexpr int kTrendThreads = 64;
+constexpr int kFeatureThreads = 96;
 
 __device__ int lane() { return threadIdx.x % kWarp; }
 __device__ int frame_of_warp() { return blockIdx.x * kWarps + threadIdx.x / kWarp; }
 LaunchShape a_warp_for_each(int frames) { return {dim3(divide_up(frames, kWarps)), kThreads}; }
-
-/// Four neighbouring bins, from a multiple of four on.
-__device__ Group<Bin, 4> four_bins(const TensorView& spectra, int frame, int first) {
-  return *reinterpret_cast<const Group<Bin, 4>*>(bins_of(spectra, frame) + first);
-}
 
 __global__ void frame_powers_kernel(TensorView spectra, float* powers) {
   await_earlier_kernels();
@@ -81,29 +77,32 @@ __global__ void trends_kernel(BandFeatures job) {
   if (job.memory != nullptr) job.memory[clip].trends[bin] = trend;
 }
 
-/// A thread takes half of the bins that a band sees, in all planes.
+/// A block takes a frame. It finds each bin's features once, and then deals them out to the bands that see them.
 __global__ void features_kernel(BandFeatures job) {
+  constexpr int kMargin = kBinsSeen / 2;
+  constexpr int kGroupWidth = 8;
+  __shared__ float planes[kFeaturePlanes][kBandBins + 2 * kMargin];
   await_earlier_kernels();
-  const int row = blockIdx.x * (kThreads / 2) + threadIdx.x / 2;
-  if (row >= job.features.rows) return;
-  const int frame = row / kBands;
-  const int col = threadIdx.x % 2 * kBinsPerBand;
+  const int frame = blockIdx.x;
   const FrameLevel level = job.levels[frame];
-  Group<float, kBinsPerBand> planes[kFeaturePlanes] = {};
 #pragma unroll
-  for (int done = 0; done < kBinsPerBand; done += 4) {
-    const int first = first_bin_seen(row % kBands) + col + done;
-    if (first < 0) continue;
-    const auto bins = four_bins(job.spectra, frame, first);
-    const auto trends = group_at<float, 4>(job.trends, frame, first);
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const BinFeatures found = first + i < kBandBins ? features_of(bins[i], i, level, trends[i]) : BinFeatures();
-      for (int plane = 0; plane < kFeaturePlanes; ++plane) planes[plane][done + i] = found.planes[plane];
-    }
+  for (int first = -kMargin; first < kBandBins + kMargin; first += kFeatureThreads) {
+    const int bin = first + threadIdx.x;
+    if (bin >= kBandBins + kMargin) continue;
+    const BinFeatures found = bin >= 0 && bin < kBandBins ? features_of(bins_of(job.spectra, frame)[bin], bin, level,
+                                                                        job.trends.floats(frame)[bin])
+                                                          : BinFeatures();
+    for (int plane = 0; plane < kFeaturePlanes; ++plane) planes[plane][kMargin + bin] = found.planes[plane];
   }
-#pragma unroll
-  for (int plane = 0; plane < kFeaturePlanes; ++plane) store(job.features, row, plane * kBinsSeen + col, planes[plane]);
+  __syncthreads();
+  for (int place = threadIdx.x * kGroupWidth; place < kBands * kBandInputs; place += kFeatureThreads * kGroupWidth) {
+    const int band = place / kBandInputs;
+    const int col = place % kBandInputs;
+    const float* seen = planes[col / kBinsSeen] + kMargin + job.layout.first_bin_seen(band) + col % kBinsSeen;
+    Group<float, kGroupWidth> values;
+    for (int i = 0; i < kGroupWidth; ++i) values[i] = seen[i];
+    store(job.features, frame * kBands + band, col, values);
+  }
 }
 
 }  // namespace
@@ -115,7 +114,7 @@ void frame_powers(const Queue& queue, TensorView spectra, float* powers) {
 void band_features(const Queue& queue, const BandFeatures& job) {
   launch(queue, levels_kernel, {dim3(job.shape.clips), kWarp}, job);
   launch(queue, trends_kernel, {dim3(job.shape.clips, divide_up(kBandBins, kTrendThreads)), kTrendThreads}, job);
-  launch(queue, features_kernel, {dim3(divide_up(job.shape.rows(), kThreads / 2)), kThreads}, job);
+  launch(queue, features_kernel, {dim3(job.shape.all_frames()), kFeatureThreads}, job);
 }
 
 }  // namespace quell::gpu

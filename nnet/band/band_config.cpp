@@ -9,6 +9,8 @@ void BandConfig::declare(Settings& settings) {
   settings.section("Band network");
   settings.add("width", width, {8, 1024}, "channels in each band, a multiple of 8");
   settings.add("depth", depth, {1, 64}, "blocks");
+  settings.add_choice("band-spacing", spacing, {{"even", BandSpacing::even}, {"graded", BandSpacing::graded}},
+                      "bands of 250 Hz, or ones that widen from 62 to 500 Hz");
 }
 
 void BandConfig::validate() const {
@@ -39,7 +41,7 @@ std::vector<BandArray> BandConfig::arrays() const {
     add_layer(prefix + "band_out", width, width);
   }
   add_norm("norm");
-  add_layer("last", width, kBandOutputs);
+  add_layer("last", width, layout().outputs());
   return list;
 }
 

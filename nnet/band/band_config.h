@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/settings.h"
-#include "nnet/tensor_view.h"
+#include "nnet/band/band_layout.h"
 
 namespace quell {
 
@@ -31,6 +31,7 @@ struct BandArray {
 struct BandConfig {
   int width = 64;
   int depth = 6;
+  BandSpacing spacing = BandSpacing::even;
 
   void declare(Settings& settings);
   /// Throws a UsageError if no network has this shape.
@@ -38,6 +39,7 @@ struct BandConfig {
 
   /// Dilations double up to 32 and then start again.
   static int dilation(int block) { return 1 << block % 6; }
+  BandLayout layout() const { return BandLayout(spacing); }
   std::vector<BandArray> arrays() const;
 };
 

@@ -53,7 +53,8 @@ void BandHistory::forget(Backend& backend, int clip) const {
 
 BandActivations::BandActivations(Backend& backend, const BandConfig& config, ClipShape largest, Precision precision,
                                  Use use)
-    : powers_(backend, largest.all_frames()),
+    : layout_(config.layout()),
+      powers_(backend, largest.all_frames()),
       levels_(backend, largest.all_frames()),
       trends_(backend, largest.all_frames(), kBandBins),
       features_(backend, largest.rows(), kBandInputs, precision),
@@ -62,7 +63,7 @@ BandActivations::BandActivations(Backend& backend, const BandConfig& config, Cli
       hidden_(backend, largest.rows(), 2 * config.width, precision),
       wide_(backend, largest.rows(), 2 * config.width, precision),
       wide_error_(backend, use == Use::training ? largest.rows() : 0, 2 * config.width, precision),
-      output_(backend, largest.rows(), kBandOutputs) {
+      output_(backend, largest.rows(), layout_.outputs()) {
   values_.resize(use == Use::training ? 2 * config.depth + 1 : 2);
   for (Tensor& values : values_) values = Tensor(backend, largest.rows(), config.width, precision);
 }
@@ -82,7 +83,7 @@ TensorView BandActivations::forward(Backend& backend, const BandLayers& layers, 
 
   backend.frame_powers(spectra, powers_.data());
   backend.band_features({shape, spectra, powers_.data(), history != nullptr ? history->features.data() : nullptr,
-                         levels_.data(), trends_.view().first_rows(shape.all_frames()), used(features_)});
+                         levels_.data(), trends_.view().first_rows(shape.all_frames()), used(features_), layout_});
   backend.dense(used(features_), layers.first, {}, used(input_of(0)));
   backend.add_rows(layers.embedding, used(input_of(0)));
 

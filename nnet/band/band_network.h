@@ -61,7 +61,7 @@ class BandActivations {
 
   BandActivations(Backend& backend, const BandConfig& config, ClipShape largest, Precision precision, Use use);
 
-  /// Gives kBandOutputs fp32 values for each band. Without a `history`, each clip is a stream of its own.
+  /// Gives the fp32 outputs of each band. Without a `history`, each clip is a stream of its own.
   TensorView forward(Backend& backend, const BandLayers& layers, TensorView spectra, ClipShape shape,
                      BandHistory* history = nullptr) const;
 
@@ -74,6 +74,7 @@ class BandActivations {
   HalfScratch scratch(int rows) const;
 
  private:
+  BandLayout layout_;
   Buffer<float> powers_;
   Buffer<FrameLevel> levels_;
   Tensor trends_, features_;

@@ -21,15 +21,16 @@ void scan_clip(const BandFeatures& job, int clip) {
 }
 
 void write_frame_features(const BandFeatures& job, int frame) {
-  BinFeatures padded[kBands * kBinsPerBand + kBinsPerBand];
-  BinFeatures* const of_bin = padded - first_bin_seen(0);
+  BinFeatures padded[kBandBins + kBinsSeen];
+  BinFeatures* const of_bin = padded + kBinsSeen / 2;
   for (int bin = 0; bin < kBandBins; ++bin) {
     of_bin[bin] = features_of(bins_of(job.spectra, frame)[bin], bin, job.levels[frame], job.trends.floats(frame)[bin]);
   }
   for (int band = 0; band < kBands; ++band) {
     float* row = job.features.floats(frame * kBands + band);
+    const BinFeatures* seen = of_bin + job.layout.first_bin_seen(band);
     for (int plane = 0; plane < kFeaturePlanes; ++plane) {
-      for (int i = 0; i < kBinsSeen; ++i) row[plane * kBinsSeen + i] = of_bin[first_bin_seen(band) + i].planes[plane];
+      for (int i = 0; i < kBinsSeen; ++i) row[plane * kBinsSeen + i] = seen[i].planes[plane];
     }
   }
 }

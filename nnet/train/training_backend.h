@@ -1,6 +1,8 @@
 #pragma once
 
 #include "nnet/backend.h"
+#include "nnet/train/band/masking.h"
+#include "nnet/train/band/resynthesis.h"
 #include "nnet/train/band/spectrum_loss.h"
 #include "nnet/train/gradient_exchange.h"
 #include "nnet/train/mixing/mix_job.h"
@@ -86,6 +88,10 @@ class TrainingBackend : public virtual Backend {
   virtual void taps_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape,
                              TensorView taps_gradient) = 0;
   virtual void gate_backward(const HalfErrors& errors, TensorView mix, TensorView mix_gradient) = 0;
+  virtual void find_misses(const Masking& job, TensorView misses) = 0;
+  /// From the loss's derivative by the misses to that by the network's output.
+  virtual void misses_backward(const Masking& job, TensorView slopes, TensorView error) = 0;
+  virtual void resynthesise(const Resynthesis& job) = 0;
   virtual void spectrum_loss(const SpectrumLoss& loss) = 0;
 
   /// The gradients may be finished aside.

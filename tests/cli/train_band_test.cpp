@@ -100,7 +100,9 @@ TEST_F(TrainOnClips, SilentFilesAreNamedAndAModelRecordsOnlyItsOwnKeys) {
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.err, HasSubstr("hush.wav is silent"));
   const auto info = nlohmann::json::parse(run_quell({"info", model(), "--json"}).out);
-  EXPECT_EQ(info["model"], nlohmann::json::parse(R"({"network": "band", "rate": 16000, "width": 16, "depth": 1})"));
+  EXPECT_EQ(
+      info["model"],
+      nlohmann::json::parse(R"({"network": "band", "rate": 16000, "width": 16, "depth": 1, "band-spacing": "even"})"));
   EXPECT_EQ(info["delay_ms"], 32);
   EXPECT_EQ(info["training"]["snr"], nlohmann::json::array({0, 10}));
   EXPECT_FALSE(info["training"].contains("hidden-dropout"));

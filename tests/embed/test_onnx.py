@@ -35,7 +35,7 @@ def test_a_restart_comes_after_the_same_silence(tmp_path: Path) -> None:
     "options",
     [
         "--network=band --width=136 --depth=1 --batch=1 --steps=3 --clip-seconds=0.5",
-        "--network=band --width=16 --depth=7 --batch=1 --steps=3 --clip-seconds=0.5",
+        "--network=band --width=16 --depth=7 --band-spacing=graded --batch=1 --steps=3 --clip-seconds=0.5",
         "--hidden=24,16",
         "--hidden=16 --context=1 --noise-frames=0 --activation=linear --target=ratio-mask --mfcc-weight=1",
         "--hidden=16 --context=6 --lookahead=4 --noise-frames=2 --frame=400 --hop=160 --window=sqrt-hann",

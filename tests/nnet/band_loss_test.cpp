@@ -1,7 +1,10 @@
+#include "nnet/train/band/band_loss.h"
+
+#include <algorithm>
 #include <complex>
+#include <numbers>
 
 #include "base/random.h"
-#include "nnet/buffer.h"
 #include "tests/support/band_batch.h"
 #include "tests/support/device_test.h"
 #include "tests/support/reference.h"
@@ -51,30 +54,66 @@ double envelope_error(const Reference& found, const Reference& wanted) {
   return error / std::log(first_bin_of(27) / first_bin_of(2));
 }
 
+/// The spectra of what overlap-add makes of a clip's spectra, by the definition of the transform.
+Reference resynthesised(const Reference& spectra) {
+  using std::numbers::pi;
+  static const Reference analysis = Reference::NullaryExpr(512, 2 * kBandBins, [](Eigen::Index i, Eigen::Index col) {
+    const Eigen::Index bin = col / 2;
+    const Value wave = std::polar(std::sin(pi * i / 512), -2 * pi * i * bin / 512);
+    return col % 2 == 0 ? wave.real() : wave.imag();
+  });
+  Row mirrored = Row::Constant(2 * kBandBins, 2);
+  mirrored.head(2) = mirrored.tail(2) = 1;
+  const Reference apart = product(spectra.rowwise() * mirrored / 512, analysis.transpose());
+  const Eigen::Index joins = spectra.rows() - 1;
+  Reference frames = apart;
+  frames.topRightCorner(joins, 256) += apart.bottomLeftCorner(joins, 256);
+  frames.bottomLeftCorner(joins, 256) += apart.topRightCorner(joins, 256);
+  return product(frames, analysis);
+}
+
 /// A batch in float64.
 struct ExactBatch {
   Reference noisy, clean, outputs;
+  std::vector<int> edges;
 
-  static int row_of(int frame, int bin) { return frame * kBands + std::min(bin, 255) / 8; }
-  static int col_of(int bin) { return std::min(bin, 255) % 8 * 2; }
+  MaskPlace place_of(int frame, int bin) const {
+    bin = std::min(bin, 255);
+    const auto band = static_cast<int>(std::ranges::upper_bound(edges, bin) - edges.begin() - 1);
+    return {frame * kBands + band, 2 * bin - edges[band] - edges[band + 1] + static_cast<int>(outputs.cols()) / 2};
+  }
 
   double scale_of(int clip) const {
     return 1 / std::sqrt(2 * clean.middleRows(clip * kClips.frames, kClips.frames).square().mean());
   }
   Value wanted(int frame, int bin) const { return {clean(frame, 2 * bin), clean(frame, 2 * bin + 1)}; }
   Value found(int frame, int bin) const {
-    const int row = row_of(frame, bin), col = col_of(bin);
+    const auto [row, col] = place_of(frame, bin);
     const Value mask = Value(1, std::tanh(outputs(row, col + 1))) / (1 + std::exp(-outputs(row, col)));
     return Value(noisy(frame, 2 * bin), noisy(frame, 2 * bin + 1)) * mask;
   }
 
-  double clip_loss(int clip, const LossWeights& weights) const {
+  Reference misses_of(int clip) const {
+    Reference misses(kClips.frames, 2 * kBandBins);
+    for (int time = 0; time < kClips.frames; ++time) {
+      for (int bin = 0, frame = clip * kClips.frames + time; bin < kBandBins; ++bin) {
+        const Value miss = found(frame, bin) - wanted(frame, bin);
+        misses.row(time).segment(2 * bin, 2) << miss.real(), miss.imag();
+      }
+    }
+    return misses;
+  }
+
+  double clip_loss(int clip, const LossOptions& options) const {
+    const LossWeights& weights = options.weights;
+    const Reference misses = options.resynthesises ? resynthesised(misses_of(clip)) : misses_of(clip);
     const double scale = scale_of(clip);
     Reference found_bands = Reference::Constant(kClips.frames, kBarkBands, 1e-12), wanted_bands = found_bands;
     double spectrum = 0, error_power = 0, cubed_timbre = 0, envelope = 0;
     for (int time = 0; time < kClips.frames; ++time) {
       for (int bin = 0, frame = clip * kClips.frames + time; bin < kBandBins; ++bin) {
-        const Value estimate = scale * found(frame, bin), right = scale * wanted(frame, bin);
+        const Value right = scale * wanted(frame, bin);
+        const Value estimate = right + scale * Value(misses(time, 2 * bin), misses(time, 2 * bin + 1));
         const double heard = 1 / (1 + std::pow(4.0 / bin, 4)) / kBandBins;
         found_bands(time, bark_band_of(bin)) += heard * std::norm(estimate);
         wanted_bands(time, bark_band_of(bin)) += heard * std::norm(right);
@@ -105,66 +144,86 @@ struct ExactBatch {
   }
 };
 
-class BandLoss : public DeviceTest {
+class BandLosses : public DeviceTest {
  protected:
   /// Checks each clip's loss, and leaves the derivative in `error`.
-  ExactBatch run(const LossWeights& weights) {
+  ExactBatch run(const LossOptions& options, BandSpacing spacing) {
     const int frames = kClips.all_frames();
+    const int outputs = spacing == BandSpacing::even ? 16 : 32;
     const Tensor noisy(backend(), frames, 2 * kBandBins), clean(backend(), frames, 2 * kBandBins);
     fill_band_batch(backend(), {noisy, clean}, kClips);
-    const Tensor output = random_tensor(backend(), kClips.rows(), kBandOutputs, Precision::fp32, 1);
-    error = poisoned_tensor(backend(), kClips.rows(), kBandOutputs, precision());
-    const Buffer<float> noisy_powers(backend(), frames), clean_powers(backend(), frames), losses(backend(), frames);
-    const Buffer<FrameMeasures> measures(backend(), frames);
+    const Tensor output = random_tensor(backend(), kClips.rows(), outputs, Precision::fp32, 1);
+    error = poisoned_tensor(backend(), kClips.rows(), outputs, precision());
+    const Buffer<float> noisy_powers(backend(), frames), losses(backend(), kClips.clips);
     backend().frame_powers(noisy, noisy_powers.data());
-    backend().frame_powers(clean, clean_powers.data());
-    backend().spectrum_loss({kClips, weights, output, noisy, clean, noisy_powers.data(), clean_powers.data(),
-                             measures.data(), error, losses.data()});
+    const BandLoss loss(backend(), BandLayout(spacing), kClips, options);
+    loss.hear_clean(clean);
+    loss.judge(output, {noisy, clean}, noisy_powers.data(), losses.data(), error);
 
-    ExactBatch batch{reference_of(backend(), noisy), reference_of(backend(), clean), reference_of(backend(), output)};
-    const std::vector<float> found = losses.download(backend());
-    for (int clip = 0; clip < kClips.clips; ++clip) {
-      const Eigen::Map<const Eigen::ArrayXf> of_frames(found.data() + clip * kClips.frames, kClips.frames);
-      EXPECT_NEAR(of_frames.mean() / batch.clip_loss(clip, weights), 1, 1e-5);
+    ExactBatch batch{reference_of(backend(), noisy), reference_of(backend(), clean), reference_of(backend(), output),
+                     band_edges(spacing)};
+    for (int clip = 0; const float found : losses.download(backend())) {
+      EXPECT_NEAR(found / batch.clip_loss(clip++, options), 1, 1e-5);
     }
     return batch;
   }
 
+  /// For losses that tie a whole clip together, of which only a sample of the derivatives can be checked.
+  void expect_slopes(ExactBatch batch, const LossOptions& options, std::span<const MaskPlace> places) {
+    const Reference slopes = reference_of(backend(), error);
+    for (const MaskPlace place : places) {
+      const auto loss = [&] { return batch.clip_loss(place.row / kBands / kClips.frames, options) / kClips.clips; };
+      const double expected = batch.slope_of(loss, place.row, place.col);
+      EXPECT_NEAR(slopes(place.row, place.col), expected,
+                  (1e-3 + tolerance()) * std::abs(expected) + 1e-4 * slopes.abs().mean());
+    }
+  }
+
   Tensor error;
 };
-QUELL_TEST_EVERYWHERE(BandLoss);
+QUELL_TEST_EVERYWHERE(BandLosses);
 
-TEST_P(BandLoss, TheSpectrumsErrorAndEveryDerivativeMatchFloat64) {
+TEST_P(BandLosses, TheSpectrumsErrorAndEveryDerivativeMatchFloat64) {
   const LossWeights weights{.magnitude = 0.6F, .removed_speech = 2};
-  ExactBatch batch = run(weights);
-  Reference slopes = Reference::Zero(kClips.rows(), kBandOutputs);
-  for (int frame = 0; frame < kClips.all_frames(); ++frame) {
-    const double scale = batch.scale_of(frame / kClips.frames);
-    for (int bin = 0; bin < kBandBins; ++bin) {
-      const auto loss = [&] {
-        return compressed_error(scale * batch.found(frame, bin), scale * batch.wanted(frame, bin), weights);
-      };
-      const int row = ExactBatch::row_of(frame, bin), col = ExactBatch::col_of(bin);
-      for (const int part : {col, col + 1}) slopes(row, part) += batch.slope_of(loss, row, part);
+  for (const BandSpacing spacing : {BandSpacing::even, BandSpacing::graded}) {
+    ExactBatch batch = run({weights}, spacing);
+    Reference slopes = Reference::Zero(kClips.rows(), batch.outputs.cols());
+    for (int frame = 0; frame < kClips.all_frames(); ++frame) {
+      const double scale = batch.scale_of(frame / kClips.frames);
+      for (int bin = 0; bin < kBandBins; ++bin) {
+        const auto loss = [&] {
+          return compressed_error(scale * batch.found(frame, bin), scale * batch.wanted(frame, bin), weights);
+        };
+        const auto [row, col] = batch.place_of(frame, bin);
+        for (const int part : {col, col + 1}) slopes(row, part) += batch.slope_of(loss, row, part);
+      }
     }
+    EXPECT_TRUE(matches(backend(), error, slopes / (kClips.all_frames() * kBandBins), 2 * tolerance()));
   }
-  EXPECT_TRUE(matches(backend(), error, slopes / (kClips.all_frames() * kBandBins), 2 * tolerance()));
 }
 
-// These terms tie a whole clip together, so only a sample of the derivatives is checked. Each outweighs the spectrum's.
-TEST_P(BandLoss, EachOtherTermAndItsDerivativeMatchFloat64) {
+// Each outweighs the spectrum's term.
+TEST_P(BandLosses, EachOtherTermAndItsDerivativeMatchFloat64) {
   Random random(1, RandomUse::synthetic_data);
   for (const LossWeights weights : {LossWeights{.timbre = 100, .added_sound = 1.5F}, {.envelope = 100}, {.snr = 10}}) {
-    ExactBatch batch = run(weights);
-    const Reference slopes = reference_of(backend(), error);
-    for (int sample = 0; sample < 60; ++sample) {
-      const auto row = static_cast<int>(random.below(kClips.rows()));
-      const auto col = static_cast<int>(random.below(kBandOutputs));
-      const auto loss = [&] { return batch.clip_loss(row / kBands / kClips.frames, weights) / kClips.clips; };
-      const double expected = batch.slope_of(loss, row, col);
-      EXPECT_NEAR(slopes(row, col), expected, (1e-3 + tolerance()) * std::abs(expected) + 1e-4 * slopes.abs().mean());
+    std::vector<MaskPlace> places(60);
+    for (MaskPlace& place : places)
+      place = {static_cast<int>(random.below(kClips.rows())), static_cast<int>(random.below(16))};
+    expect_slopes(run({weights}, BandSpacing::even), {weights}, places);
+  }
+}
+
+TEST_P(BandLosses, MatchFloat64AfterResynthesisAlsoAtTheEdgesOfClipsAndSpectra) {
+  const LossOptions options{.weights = {.timbre = 2, .envelope = 0.3F, .snr = 0.1F}, .resynthesises = true};
+  const ExactBatch batch = run(options, BandSpacing::graded);
+  std::vector<MaskPlace> places;
+  for (const int frame : {0, 17, kClips.frames - 1, kClips.frames}) {
+    for (const int bin : {0, 1, 40, 256}) {
+      const auto [row, col] = batch.place_of(frame, bin);
+      places.insert(places.end(), {{row, col}, {row, col + 1}});
     }
   }
+  expect_slopes(batch, options, places);
 }
 
 }  // namespace

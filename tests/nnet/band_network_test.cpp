@@ -82,8 +82,9 @@ TEST(RunningLevel, IsProportionalToTheInputAndPassesOverSilenceAndNan) {
 
 /// A learner that has been through a batch both ways.
 struct LearntBatch {
-  LearntBatch(TrainingBackend& backend, const BandConfig& config, ClipShape shape, Precision precision)
-      : model(random_band_model(config)), learner(backend, config, model.weights, shape, precision) {
+  LearntBatch(TrainingBackend& backend, const BandConfig& config, ClipShape shape, Precision precision,
+              const LossOptions& loss = {})
+      : model(random_band_model(config)), learner(backend, config, model.weights, shape, precision, loss) {
     fill_band_batch(backend, learner.batch(Learner::Mode::training), shape);
     const Buffer<float> of_clips(backend, shape.clips);
     learner.forward(Learner::Mode::training, of_clips.data());
@@ -103,6 +104,12 @@ QUELL_TEST_IN_FP32(BandGradients);
 
 TEST_P(BandGradients, MatchFiniteDifferences) {
   LearntBatch batch(backend(), {.width = 16, .depth = 2}, {2, 9}, precision());
+  expect_gradients_match_finite_differences(backend(), batch.learner);
+}
+
+TEST_P(BandGradients, MatchFiniteDifferencesWithGradedBandsAndResynthesis) {
+  LearntBatch batch(backend(), {.width = 16, .depth = 2, .spacing = BandSpacing::graded}, {2, 9}, precision(),
+                    {.resynthesises = true});
   expect_gradients_match_finite_differences(backend(), batch.learner);
 }
 
@@ -158,13 +165,16 @@ QUELL_TEST_ON(BandNetworksOnAGpu, DeviceCase{"cuda"}, DeviceCase{"cuda", Precisi
 
 TEST_P(BandNetworksOnAGpu, HaveTheLossesAndGradientsOfTheCpu) {
   const auto cpu = open_cpu()->open_training_backend(kThreads);
-  const LearntBatch expected(*cpu, {}, {3, 70}, Precision::fp32);
-  const LearntBatch found(backend(), {}, {3, 70}, precision());
-  EXPECT_LT(max_difference(found.losses, expected.losses), tolerance());
-  for (const Parameter& parameter : found.learner.parameters()) {
-    const TensorView wanted = expected.learner.parameters().find(parameter.name()).gradient();
-    EXPECT_TRUE(matches(backend(), parameter.gradient(), reference_of(*cpu, wanted), 20 * tolerance()))
-        << parameter.name();
+  for (const bool is_as_built_in : {false, true}) {
+    const BandConfig config{.spacing = is_as_built_in ? BandSpacing::graded : BandSpacing::even};
+    const LearntBatch expected(*cpu, config, {3, 70}, Precision::fp32, {.resynthesises = is_as_built_in});
+    const LearntBatch found(backend(), config, {3, 70}, precision(), {.resynthesises = is_as_built_in});
+    EXPECT_LT(max_difference(found.losses, expected.losses), tolerance());
+    for (const Parameter& parameter : found.learner.parameters()) {
+      const TensorView wanted = expected.learner.parameters().find(parameter.name()).gradient();
+      EXPECT_TRUE(matches(backend(), parameter.gradient(), reference_of(*cpu, wanted), 20 * tolerance()))
+          << parameter.name();
+    }
   }
 }
 

@@ -149,11 +149,9 @@ TEST_P(BandPrimitives, FeaturesMatchFloat64) {
   backend().frame_powers(noisy, noisy_powers.data());
   const Buffer<FrameLevel> levels(backend(), kClips.all_frames());
   const Tensor trends(backend(), kClips.all_frames(), kBandBins);
-  const Tensor features = poisoned_tensor(backend(), kClips.rows(), kBandInputs, precision());
-  backend().band_features({kClips, noisy, noisy_powers.data(), nullptr, levels.data(), trends, features});
 
   const Reference spectra = exact(noisy);
-  Reference expected = Reference::Zero(kClips.rows(), kBandInputs);
+  std::vector<Reference> of_bins(kClips.all_frames(), Reference::Zero(4, 8 + kBandBins + 8));
   RunningLevel running;
   std::vector<double> means(kBandBins);
   for (int frame = 0; frame < kClips.all_frames(); ++frame) {
@@ -165,16 +163,22 @@ TEST_P(BandPrimitives, FeaturesMatchFloat64) {
       const double log_power = std::log((std::norm(relative) + 1e-7) * level.power);
       means[bin] += level.trend_rate * (log_power - means[bin]);
       const std::complex<double> z = relative * std::pow(std::norm(relative) + 1e-8, -0.35) * std::pow(-1, bin);
-      const double planes[] = {std::log(std::norm(relative) + 1e-7) / 4 + 1, (log_power - means[bin]) / 3, z.real(),
-                               z.imag()};
-      for (int band = 0; band < kBands; ++band) {
-        const int place = bin + 4 - 8 * band;
-        if (place < 0 || place >= 16) continue;
-        for (int plane = 0; plane < 4; ++plane) expected(frame * kBands + band, 16 * plane + place) = planes[plane];
-      }
+      of_bins[frame].col(8 + bin) << std::log(std::norm(relative) + 1e-7) / 4 + 1, (log_power - means[bin]) / 3,
+          z.real(), z.imag();
     }
   }
-  EXPECT_TRUE(matches(backend(), features, expected, tolerance()));
+  for (const BandSpacing spacing : {BandSpacing::even, BandSpacing::graded}) {
+    const Tensor features = poisoned_tensor(backend(), kClips.rows(), kBandInputs, precision());
+    backend().band_features(
+        {kClips, noisy, noisy_powers.data(), nullptr, levels.data(), trends, features, BandLayout(spacing)});
+    const std::vector<int> edges = band_edges(spacing);
+    Reference expected(kClips.rows(), kBandInputs);
+    for (int row = 0; row < kClips.rows(); ++row) {
+      const int middle = (edges[row % kBands] + edges[row % kBands + 1]) / 2;
+      expected.row(row) = of_bins[row / kBands].middleCols(middle, 16).reshaped<Eigen::RowMajor>().transpose();
+    }
+    EXPECT_TRUE(matches(backend(), features, expected, tolerance()));
+  }
 }
 
 }  // namespace

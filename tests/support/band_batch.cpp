@@ -26,4 +26,14 @@ void fill_band_batch(Backend& backend, const Batch& batch, ClipShape shape) {
   upload(backend, band_spectra(clean), batch.target);
 }
 
+std::vector<int> band_edges(BandSpacing spacing) {
+  using Runs = std::vector<std::pair<int, int>>;
+  std::vector<int> edges = {0};
+  for (const auto& [bands, bins] :
+       spacing == BandSpacing::even ? Runs{{32, 8}} : Runs{{8, 2}, {10, 4}, {3, 8}, {11, 16}}) {
+    for (int band = 0; band < bands; ++band) edges.push_back(edges.back() + bins);
+  }
+  return edges;
+}
+
 }  // namespace quell

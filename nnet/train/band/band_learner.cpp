@@ -34,26 +34,7 @@ std::vector<ParameterSpec> specs_of(const BandConfig& config, Precision precisio
   return specs;
 }
 
-std::vector<Segment> frames_of_clips(ClipShape shape) {
-  std::vector<Segment> clips(shape.clips);
-  for (int clip = 0; clip < shape.clips; ++clip) clips[clip] = {clip * shape.frames, shape.frames};
-  return clips;
-}
-
 }  // namespace
-
-void declare_loss(Settings& settings, LossWeights& weights) {
-  settings.add("magnitude-weight", weights.magnitude, {0, 1},
-               "the share of a band network's loss that is on magnitudes; the rest is on complex values");
-  settings.add("removed-speech-weight", weights.removed_speech, {0, 100},
-               "the factor on that loss where the magnitude is too low");
-  settings.add("timbre-weight", weights.timbre, {0, 100},
-               "the factor on the error in each frame's loudness by Bark bands");
-  settings.add("added-sound-weight", weights.added_sound, {0, 100}, "within that error, the extra for added sound");
-  settings.add("envelope-weight", weights.envelope, {0, 100},
-               "the factor on the error in each band's course over time");
-  settings.add("snr-weight", weights.snr, {0, 100}, "the factor on the logarithm of the error's power");
-}
 
 Weights initial_band_weights(const BandConfig& config, uint64_t seed) {
   Weights weights;
@@ -67,32 +48,26 @@ Weights initial_band_weights(const BandConfig& config, uint64_t seed) {
 }
 
 BandLearner::BandLearner(TrainingBackend& backend, const BandConfig& config, const Weights& initial, ClipShape shape,
-                         Precision precision, LossWeights loss_weights)
+                         Precision precision, const LossOptions& loss)
     : backend_(backend),
       shape_(shape),
-      loss_weights_(loss_weights),
       parameters_(backend, initial, specs_of(config, precision)),
       layers_(config, [this](const std::string& name) { return parameters_.find(name).operand(); }),
       gradients_(config, [this](const std::string& name) { return parameters_.find(name).gradient(); }),
       activations_(backend, config, shape, precision, BandActivations::Use::training),
       noisy_(backend, shape.all_frames(), 2 * kBandBins),
       clean_(backend, shape.all_frames(), 2 * kBandBins),
-      clean_powers_(backend, shape.all_frames()),
-      frame_losses_(backend, shape.all_frames()),
-      measures_(backend, shape.all_frames()),
-      clips_(backend, frames_of_clips(shape)),
-      output_error_(backend, shape.rows(), kBandOutputs, precision) {
+      loss_(backend, config.layout(), shape, loss),
+      output_error_(backend, shape.rows(), config.layout().outputs(), precision) {
   for (Tensor& error : errors_) error = Tensor(backend, shape.rows(), config.width, precision);
 }
 
 void BandLearner::forward(Mode /*mode*/, float* losses) {
   backend_.join();  // The dataset may have filled the target aside.
-  backend_.aside([&] { backend_.frame_powers(clean_, clean_powers_.data()); });
+  backend_.aside([&] { loss_.hear_clean(clean_); });
   const TensorView output = activations_.forward(backend_, layers_, noisy_, shape_);
   backend_.join();
-  backend_.spectrum_loss({shape_, loss_weights_, output, noisy_, clean_, activations_.frame_powers(),
-                          clean_powers_.data(), measures_.data(), output_error_, frame_losses_.data()});
-  backend_.segment_means(frame_losses_.data(), 1, clips_.span(), losses);
+  loss_.judge(output, {noisy_, clean_}, activations_.frame_powers(), losses, output_error_);
 }
 
 void BandLearner::backward(GradientSink& /*sink*/) {

@@ -1,21 +1,20 @@
 #pragma once
 
 #include "nnet/band/band_network.h"
+#include "nnet/train/band/band_loss.h"
 #include "nnet/train/learner.h"
 
 namespace quell {
 
-void declare_loss(Settings& settings, LossWeights& weights);
-
 /// Small random weights, with biases of zero and gains of one.
 Weights initial_band_weights(const BandConfig& config, uint64_t seed);
 
-/// A band network that learns by SpectrumLoss. An example is a clip: the batch's input has the noisy spectrum of each
+/// A band network that learns by BandLoss. An example is a clip: the batch's input has the noisy spectrum of each
 /// frame, and its target the clean one.
 class BandLearner : public Learner {
  public:
   BandLearner(TrainingBackend& backend, const BandConfig& config, const Weights& initial, ClipShape shape,
-              Precision precision, LossWeights loss_weights = {});
+              Precision precision, const LossOptions& loss = {});
 
   int batch_size() const override { return shape_.clips; }
   const ParameterSet& parameters() const override { return parameters_; }
@@ -27,14 +26,11 @@ class BandLearner : public Learner {
  private:
   TrainingBackend& backend_;
   ClipShape shape_;
-  LossWeights loss_weights_;
   ParameterSet parameters_;
   BandLayers layers_, gradients_;
   BandActivations activations_;
   Tensor noisy_, clean_;
-  Buffer<float> clean_powers_, frame_losses_;
-  Buffer<FrameMeasures> measures_;
-  Buffer<Segment> clips_;
+  BandLoss loss_;
   Tensor output_error_;
   Tensor errors_[2];  ///< By a half's output and by its input, in turn.
 };

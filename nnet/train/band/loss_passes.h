@@ -30,11 +30,11 @@ class LossPasses {
   QUELL_HOST_DEVICE void measure() const {
     float own_error_power = 0;
     const float spectrum_error = team_.sum(kBandBins, [&](int bin) {
-      const Bin estimate = noisy(bin) * mask(bin).factor();
+      const Bin estimate = clean(bin) + miss(bin);
       const float heard = BarkBands::heard_share(bin) / kBandBins;
       scratch_.found[bin] = heard * estimate.power();
       scratch_.wanted[bin] = heard * clean(bin).power();
-      own_error_power += (estimate - clean(bin)).power();
+      own_error_power += miss(bin).power();
       return CompressedError(estimate, clean(bin), weights_).value();
     });
     const float error_power = team_.total(own_error_power);
@@ -58,9 +58,7 @@ class LossPasses {
     });
   }
 
-  /// `store` takes a MaskPlace and the derivatives by the two outputs there.
-  template <class Store>
-  QUELL_HOST_DEVICE void differentiate(const Store& store) const {
+  QUELL_HOST_DEVICE void differentiate() const {
     const FrameMeasures* all = loss_.measures;
     const float spectrum_error = clip_mean([&](int frame) { return all[frame].spectrum_error; });
     const float timbre_error = cbrtf(clip_mean([&](int frame) { return all[frame].cubed_timbre_error; }));
@@ -83,20 +81,13 @@ class LossPasses {
                                    weights_.envelope * envelope_error + weights_.snr * logf(error_power / kEnoughSnr);
     });
 
-    const float share = 1 / (static_cast<float>(loss_.shape.all_frames()) * kBandBins);
-    team_.for_each(kBandBins - 1, [&](int first) {
-      const ComplexMask factor = mask(first);
-      float by_gain = 0;
-      float by_turn = 0;
-      for (int bin = first; bin < (first == kBandBins - 2 ? kBandBins : first + 1); ++bin) {
-        const Bin estimate = noisy(bin) * factor.factor();
-        const Bin slope = CompressedError(estimate, clean(bin), weights_).slope() +
-                          estimate * (2 * BarkBands::heard_share(bin) * band_slopes[BarkBands::of_bin(bin)]) +
-                          (estimate - clean(bin)) * (2 * weights_.snr / error_power);
-        by_gain += dot(slope, estimate) * (1 - factor.gain);
-        by_turn += dot(slope, noisy(bin) * Bin{0, factor.gain}) * (1 - factor.turn * factor.turn);
-      }
-      store(MaskPlace(frame_, first), share * by_gain, share * by_turn);
+    const float share = scale_ / (static_cast<float>(loss_.shape.all_frames()) * kBandBins);
+    team_.for_each(kBandBins, [&](int bin) {
+      const Bin estimate = clean(bin) + miss(bin);
+      const Bin slope = CompressedError(estimate, clean(bin), weights_).slope() +
+                        estimate * (2 * BarkBands::heard_share(bin) * band_slopes[BarkBands::of_bin(bin)]) +
+                        miss(bin) * (2 * weights_.snr / error_power);
+      bins_of(loss_.misses, frame_)[bin] = slope * share;
     });
   }
 
@@ -110,13 +101,8 @@ class LossPasses {
     return team_.sum(frames, [&](int time) { return of_frame(frame_ - time_ + time); }) / static_cast<float>(frames);
   }
 
-  QUELL_HOST_DEVICE Bin noisy(int bin) const { return bins_of(loss_.noisy, frame_)[bin] * scale_; }
   QUELL_HOST_DEVICE Bin clean(int bin) const { return bins_of(loss_.clean, frame_)[bin] * scale_; }
-  QUELL_HOST_DEVICE ComplexMask mask(int bin) const {
-    const MaskPlace place(frame_, bin);
-    const float* outputs = loss_.output.floats(place.row) + place.col;
-    return {outputs[0], outputs[1]};
-  }
+  QUELL_HOST_DEVICE Bin miss(int bin) const { return bins_of(loss_.misses, frame_)[bin] * scale_; }
 
   Team team_;
   const SpectrumLoss& loss_;

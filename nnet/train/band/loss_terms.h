@@ -6,8 +6,6 @@
 
 namespace quell {
 
-QUELL_HOST_DEVICE inline float dot(Bin a, Bin b) { return a.real * b.real + a.imag * b.imag; }
-
 /// The squared error of one bin of a compressed spectrum.
 class CompressedError {
  public:

@@ -25,23 +25,20 @@ struct FrameMeasures {
   float error_power;
 };
 
-/// The loss of masked noisy speech against clean speech, and its derivative. loss_passes.h defines it.
+/// The loss of an estimate of clean speech, and its derivative. loss_passes.h defines it.
 struct SpectrumLoss {
   ClipShape shape;
   LossWeights weights;
-  TensorView output;  ///< The network's, in fp32.
-  TensorView noisy, clean;
+  TensorView clean;
+  TensorView misses;  ///< The estimate less the clean spectra. Gets the derivative of the batch's mean loss by each.
   const float* noisy_powers = nullptr;  ///< Of each frame.
   const float* clean_powers = nullptr;
   FrameMeasures* measures = nullptr;  ///< Scratch: one for each frame.
-  TensorView error;                   ///< Gets the derivative of the batch's mean loss by `output`.
   float* frame_losses = nullptr;      ///< Gets values whose mean over a clip is that clip's loss.
 
   void require_shapes() const {
-    require_shape(output, shape.rows(), kBandOutputs, "a band network's output");
-    require_shape(error, shape.rows(), kBandOutputs, "an output error");
-    require_shape(noisy, shape.all_frames(), 2 * kBandBins, "a batch of noisy spectra");
     require_shape(clean, shape.all_frames(), 2 * kBandBins, "a batch of clean spectra");
+    require_shape(misses, shape.all_frames(), 2 * kBandBins, "a batch of misses");
   }
 };
 

@@ -35,6 +35,9 @@ class CpuTrainingBackend final : public CpuBackend, public TrainingBackend {
   void taps_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape,
                      TensorView taps_gradient) override;
   void gate_backward(const HalfErrors& errors, TensorView mix, TensorView mix_gradient) override;
+  void find_misses(const Masking& job, TensorView misses) override;
+  void misses_backward(const Masking& job, TensorView slopes, TensorView error) override;
+  void resynthesise(const Resynthesis& job) override;
   void spectrum_loss(const SpectrumLoss& loss) override;
 
   void update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,

@@ -86,12 +86,19 @@ struct Track {
   }
 };
 
-/// The clean clip is the first track, and the noisy one the sum of all.
+/// The clean clip is the sum of the wanted tracks, and the noisy one the sum of all.
 struct MixPlan {
-  static constexpr int kTracks = 6;
+  static constexpr int kWanted = 2;
+  static constexpr int kUnwanted = 5;
+  static constexpr int kTracks = kWanted + kUnwanted;
 
-  Track tracks[kTracks];
+  Track wanted[kWanted];
+  Track unwanted[kUnwanted];
   int kept_bins = INT32_MAX;  ///< Those above are zero in both.
+
+  QUELL_HOST_DEVICE const Track& track(int index) const {
+    return index < kWanted ? wanted[index] : unwanted[index - kWanted];
+  }
 };
 
 }  // namespace quell

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "nnet/train/roots_of_unity.h"
+
 namespace quell {
 namespace {
 
@@ -29,14 +31,6 @@ std::vector<Interpolation> interpolation_table() {
     for (float& weight : weights) weight /= sum;
   }
   return table;
-}
-
-std::vector<Bin> roots_of_unity(int count) {
-  std::vector<Bin> roots(count);
-  for (int k = 0; k < count; ++k) {
-    roots[k] = {static_cast<float>(std::cos(2 * pi * k / count)), static_cast<float>(-std::sin(2 * pi * k / count))};
-  }
-  return roots;
 }
 
 }  // namespace
