@@ -30,8 +30,8 @@ struct CompressedBin {
   static constexpr float kExponent = 0.3F;
   static constexpr float kLeastPower = 1e-8F;
 
-  QUELL_HOST_DEVICE explicit CompressedBin(Bin bin, float floor = 0)
-      : power(bin.power() + floor + kLeastPower), factor(powf(power, (kExponent - 1) / 2)), value(bin * factor) {}
+  QUELL_HOST_DEVICE explicit CompressedBin(Bin bin)
+      : power(bin.power() + kLeastPower), factor(powf(power, (kExponent - 1) / 2)), value(bin * factor) {}
 
   QUELL_HOST_DEVICE float magnitude() const { return factor * sqrtf(power); }
 

@@ -29,7 +29,7 @@ __device__ const Track& load_track(const MixJob& job) {
   __shared__ uint64_t words[kWords];
   await_earlier_kernels();
   if (threadIdx.x < kWords) {
-    words[threadIdx.x] = reinterpret_cast<const uint64_t*>(&job.plan_of(blockIdx.z).track(blockIdx.y))[threadIdx.x];
+    words[threadIdx.x] = reinterpret_cast<const uint64_t*>(&job.plan_of(blockIdx.z).tracks[blockIdx.y])[threadIdx.x];
   }
   __syncthreads();
   return *reinterpret_cast<const Track*>(words);
@@ -129,7 +129,7 @@ __global__ void add_tracks_kernel(MixJob job) {
     float power = 0;
     for (int frame = lane; frame < job.shape.frames; frame += kWarp) power += job.track_powers[first_row(warp) + frame];
     power = warp_sum(power) / static_cast<float>(job.shape.frames);
-    if (lane == 0) gains[warp] = plan.track(warp).cut_count > 0 ? plan.track(warp).gain_for(power) : 0;
+    if (lane == 0) gains[warp] = plan.tracks[warp].cut_count > 0 ? plan.tracks[warp].gain_for(power) : 0;
   }
   __syncthreads();
 
@@ -146,7 +146,7 @@ __global__ void add_tracks_kernel(MixJob job) {
 #pragma unroll
     for (int track = 0; track < MixPlan::kTracks; ++track) {
       for (int i = 0; i < 4; ++i) sum[i] += (col + i) / 2 < kept_bins ? gains[track] * parts[track][i] : 0.0F;
-      if (track == MixPlan::kWanted - 1) store(job.clean, clip * job.shape.frames + frame, col, sum);
+      if (track == 0) store(job.clean, clip * job.shape.frames + frame, col, sum);
     }
     store(job.noisy, clip * job.shape.frames + frame, col, sum);
   }

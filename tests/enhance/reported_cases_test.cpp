@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
@@ -11,6 +12,7 @@
 #include "features/io/audio_reader.h"
 #include "features/io/sources.h"
 #include "features/metrics/distortion.h"
+#include "features/stft.h"
 #include "nnet/cpu/cpu_backend.h"
 #include "tests/support/signals.h"
 
@@ -31,6 +33,22 @@ std::vector<float> scaled(std::vector<float> samples, double factor) {
 
 std::vector<float> with_noise(std::span<const float> speech, double snr_db) {
   return sum_of(speech, white_noise(std::ssize(speech), std::pow(10, (level_db(speech) - snr_db) / 20), 1));
+}
+
+/// By how much the most prominent bin from 2 to 7 kHz stands over the median of the 500 Hz around it.
+double strongest_line_db(std::span<const float> samples) {
+  const Framing framing = Framing::standard(kRate, WindowShape::sqrt_hann);
+  std::vector<double> powers(framing.bins());
+  for_each_spectrum(samples, framing, [&](int64_t /*frame*/, std::span<const Complex> spectrum) {
+    for (int bin = 0; bin < framing.bins(); ++bin) powers[bin] += std::norm(spectrum[bin]);
+  });
+  double strongest = 0;
+  for (int bin = 64; bin < 224; ++bin) {
+    std::vector<double> around(&powers[bin - 8], &powers[bin + 9]);
+    std::ranges::sort(around);
+    strongest = std::max(strongest, powers[bin] / around[8]);
+  }
+  return 10 * std::log10(strongest);
 }
 
 /// The parameter is the number of a recorded talker, or -1 for a synthetic one.
@@ -71,6 +89,21 @@ TEST_P(ReportedCases, NoiseIsRemovedWithNoLagAtAnyLength) {
   ASSERT_EQ(output.size(), clean.size());
   EXPECT_EQ(time_shift(clean, output), 0);
   EXPECT_GT(si_sdr(clean, output), si_sdr(clean, std::span(noisy).first(clean.size())) + 3);
+}
+
+// Mean scores do not show these faults.
+TEST_P(ReportedCases, PinkNoiseStaysAwayBeforeAndAfterSpeechAndLeavesNoWhistle) {
+  std::vector<float> padded(kRate);
+  padded.insert(padded.end(), speech.begin(), speech.end());
+  padded.resize(padded.size() + 3 * kRate);
+  const auto pink = [](int64_t /*frame*/, int bin) { return 1 / std::sqrt(bin + 1.0F); };
+  std::vector<float> noise = filtered(white_noise(std::ssize(padded), 1, 1), Framing::standard(kRate), pink);
+  noise = scaled(noise, std::pow(10, (level_db(speech) - 5 - level_db(noise)) / 20));
+  const std::vector<float> output = enhance(sum_of(padded, noise));
+  const auto pause = std::span(output).last(3 * kRate);
+  EXPECT_LT(level_db(std::span(output).subspan(kRate / 4, kRate / 2)), level_db(noise) - 15);
+  EXPECT_LT(level_db(pause.last(2 * kRate)), level_db(noise) - 15);
+  EXPECT_LT(strongest_line_db(pause.subspan(kRate / 4, kRate / 2)), 6);
 }
 
 TEST_P(ReportedCases, TelephoneSpeechKeepsItsLevel) {

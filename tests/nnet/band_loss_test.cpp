@@ -26,10 +26,9 @@ double first_bin_of(int band) {
   return bin;
 }
 
-double compressed_error(Value found, Value wanted, const LossWeights& weights, double softening = 0) {
-  const double floor = 1e-8 + softening * std::norm(wanted);
-  const auto compressed = [floor](Value z) { return z * std::pow(std::norm(z) + floor, -0.35); };
-  const double excess = std::pow(std::norm(found) + floor, 0.15) - std::pow(std::norm(wanted) + floor, 0.15);
+double compressed_error(Value found, Value wanted, const LossWeights& weights) {
+  const auto compressed = [](Value z) { return z * std::pow(std::norm(z) + 1e-8, -0.35); };
+  const double excess = std::pow(std::norm(found) + 1e-8, 0.15) - std::pow(std::norm(wanted) + 1e-8, 0.15);
   return weights.magnitude * (excess < 0 ? weights.removed_speech : 1) * excess * excess +
          (1 - weights.magnitude) * std::norm(compressed(found) - compressed(wanted));
 }
@@ -118,7 +117,7 @@ struct ExactBatch {
         const double heard = 1 / (1 + std::pow(4.0 / bin, 4)) / kBandBins;
         found_bands(time, bark_band_of(bin)) += heard * std::norm(estimate);
         wanted_bands(time, bark_band_of(bin)) += heard * std::norm(right);
-        spectrum += compressed_error(estimate, right, weights, options.resynthesises ? 0.02 : 0) / kBandBins;
+        spectrum += compressed_error(estimate, right, weights) / kBandBins;
         error_power += std::norm(estimate - right) / kBandBins;
       }
       cubed_timbre += std::pow(timbre_error(found_bands.row(time), wanted_bands.row(time), weights.added_sound), 3);

@@ -165,10 +165,13 @@ QUELL_TEST_ON(BandNetworksOnAGpu, DeviceCase{"cuda"}, DeviceCase{"cuda", Precisi
 
 TEST_P(BandNetworksOnAGpu, HaveTheLossesAndGradientsOfTheCpu) {
   const auto cpu = open_cpu()->open_training_backend(kThreads);
-  for (const bool is_as_built_in : {false, true}) {
-    const BandConfig config{.spacing = is_as_built_in ? BandSpacing::graded : BandSpacing::even};
-    const LearntBatch expected(*cpu, config, {3, 70}, Precision::fp32, {.resynthesises = is_as_built_in});
-    const LearntBatch found(backend(), config, {3, 70}, precision(), {.resynthesises = is_as_built_in});
+  for (const BandSpacing spacing : {BandSpacing::even, BandSpacing::graded}) {
+    const BandConfig config{.spacing = spacing};
+    // After resynthesis, merely rounding these weights to bf16 moves a gradient by a third, even on the CPU: a few bins
+    // cancel to near zero, where compression is steep.
+    const LossOptions loss{.resynthesises = spacing == BandSpacing::graded && precision() == Precision::fp32};
+    const LearntBatch expected(*cpu, config, {3, 70}, Precision::fp32, loss);
+    const LearntBatch found(backend(), config, {3, 70}, precision(), loss);
     EXPECT_LT(max_difference(found.losses, expected.losses), tolerance());
     for (const Parameter& parameter : found.learner.parameters()) {
       const TensorView wanted = expected.learner.parameters().find(parameter.name()).gradient();

@@ -87,8 +87,8 @@ TEST_P(Mixing, FramesAClipAsEnhancementDoesAtAnyFrameSize) {
   for (const Framing& framing :
        {kFraming, Framing::standard(8000), Framing::standard(44100), Framing{.frame = 14, .hop = 5}}) {
     const int samples = kFrames * framing.hop;
-    const MixPlan plan{.wanted = {{.cut_count = 1, .end = samples, .cuts = {{7, 0.5F}}}},
-                       .unwanted = {{.cut_count = 2, .begin = 9, .end = samples - 20, .cuts = {{100, 2}, {900, -1}}}}};
+    const MixPlan plan{{{.cut_count = 1, .end = samples, .cuts = {{7, 0.5F}}},
+                        {.cut_count = 2, .begin = 9, .end = samples - 20, .cuts = {{100, 2}, {900, -1}}}}};
     std::vector<float> clean(samples), noise(samples);
     for (int i = 0; i < samples; ++i) clean[i] = 0.5F * tape[7 + i];
     for (int i = 0; i < samples - 29; ++i) noise[9 + i] = 2.0F * tape[100 + i] - tape[900 + i];
@@ -149,24 +149,6 @@ TEST_P(Mixing, FreshClipsHaveTheLevelSnrAndBandwidthAskedFor) {
   EXPECT_NEAR(decibels(powers.sum() / 12.5 / knocked.clean.square().mean()), 40, 0.5);
 }
 
-TEST_P(Mixing, AFloorIsInBothClipsAtItsSnrAndChangesNothingElse) {
-  constexpr ClipShape kShape{8, 33};
-  const auto mix = [&](double floor_share) {
-    const MixerOptions options{.floor_share = floor_share, .floor_snr_db = {30, 30}, .narrow_band_share = 0};
-    Mixer mixer = make_fresh_mixer(backend(), kFraming, kShape, small_corpus(), options, 1);
-    return mix_step(backend(), mixer, 0);
-  };
-  const Spectra with = mix(1), without = mix(0);
-  const Reference floor = with.clean - without.clean;
-  EXPECT_LT(relative_error(with.noisy - without.noisy, floor), 1e-3);
-  for (int first = 0; first < kShape.all_frames(); first += kShape.frames) {
-    const auto power = [&](const Reference& spectra) {
-      return spectra.middleRows(first, kShape.frames).square().mean();
-    };
-    EXPECT_NEAR(decibels(power(without.clean) / power(floor)), 30, 0.01);
-  }
-}
-
 TEST_P(Mixing, ADistantBackgroundPassesThroughARoomAndTheSpeechDoesNot) {
   const auto mix = [&](double distant_share, const std::vector<float>& room) {
     SmallCorpus corpus;
@@ -183,8 +165,7 @@ TEST_P(Mixing, ADistantBackgroundPassesThroughARoomAndTheSpeechDoesNot) {
 }
 
 TEST_P(Mixing, AClipDependsOnlyOnTheSeedAndTheStepOnEveryDevice) {
-  const MixerOptions options{
-      .floor_share = 0.5, .room_share = 0.5, .distant_share = 0.5, .knock_share = 0.3, .level_change_share = 0.5};
+  const MixerOptions options{.room_share = 0.5, .distant_share = 0.5, .knock_share = 0.3, .level_change_share = 0.5};
   const auto mixer_for = [&](TrainingBackend& on, uint64_t seed) {
     return make_fresh_mixer(on, kFraming, {12, 33}, small_corpus(), options, seed);
   };

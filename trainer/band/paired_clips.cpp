@@ -14,8 +14,7 @@ struct Piece {
   int length = 0;
 
   MixPlan plan() const {
-    return {.wanted = {{.cut_count = 1, .end = length, .cuts = {speech}}},
-            .unwanted = {{.cut_count = 1, .end = length, .cuts = {noise}}}};
+    return {{{.cut_count = 1, .end = length, .cuts = {speech}}, {.cut_count = 1, .end = length, .cuts = {noise}}}};
   }
 };
 

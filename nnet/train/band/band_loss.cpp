@@ -6,10 +6,6 @@
 namespace quell {
 namespace {
 
-// Overlapping frames can cancel in a bin, and compression is infinitely steep at zero. Without this, a few such bins
-// make the gradient twenty times as sensitive to rounding.
-constexpr float kSoftening = 0.02F;
-
 std::vector<Segment> frames_of_clips(ClipShape shape) {
   std::vector<Segment> clips(shape.clips);
   for (int clip = 0; clip < shape.clips; ++clip) clips[clip] = {clip * shape.frames, shape.frames};
@@ -53,10 +49,9 @@ void BandLoss::judge(TensorView output, const Batch& batch, const float* noisy_p
                      TensorView error) const {
   const Masking masking{layout_, output, batch.input, batch.target};
   const TensorView judged = options_.resynthesises ? resynthesised_ : misses_;
-  const float softening = options_.resynthesises ? kSoftening : 0;
   backend_.find_misses(masking, misses_);
   if (options_.resynthesises) backend_.resynthesise({shape_, window_.data(), roots_.data(), misses_, judged});
-  backend_.spectrum_loss({shape_, options_.weights, softening, batch.target, judged, noisy_powers, clean_powers_.data(),
+  backend_.spectrum_loss({shape_, options_.weights, batch.target, judged, noisy_powers, clean_powers_.data(),
                           measures_.data(), frame_losses_.data()});
   if (options_.resynthesises) backend_.resynthesise({shape_, window_.data(), roots_.data(), judged, misses_, true});
   backend_.misses_backward(masking, misses_, error);

@@ -35,7 +35,7 @@ class LossPasses {
       scratch_.found[bin] = heard * estimate.power();
       scratch_.wanted[bin] = heard * clean(bin).power();
       own_error_power += miss(bin).power();
-      return CompressedError(estimate, clean(bin), weights_, loss_.softening).value();
+      return CompressedError(estimate, clean(bin), weights_).value();
     });
     const float error_power = team_.total(own_error_power);
 
@@ -84,7 +84,7 @@ class LossPasses {
     const float share = scale_ / (static_cast<float>(loss_.shape.all_frames()) * kBandBins);
     team_.for_each(kBandBins, [&](int bin) {
       const Bin estimate = clean(bin) + miss(bin);
-      const Bin slope = CompressedError(estimate, clean(bin), weights_, loss_.softening).slope() +
+      const Bin slope = CompressedError(estimate, clean(bin), weights_).slope() +
                         estimate * (2 * BarkBands::heard_share(bin) * band_slopes[BarkBands::of_bin(bin)]) +
                         miss(bin) * (2 * weights_.snr / error_power);
       bins_of(loss_.misses, frame_)[bin] = slope * share;

@@ -6,12 +6,12 @@
 
 namespace quell {
 
-/// The squared error of one bin of a compressed spectrum. Both powers first gain `softening` times the clean one.
+/// The squared error of one bin of a compressed spectrum.
 class CompressedError {
  public:
-  QUELL_HOST_DEVICE CompressedError(Bin estimate, Bin clean, const LossWeights& weights, float softening)
-      : estimate_(estimate), found_(estimate, softening * clean.power()), on_miss_(1 - weights.magnitude) {
-    const CompressedBin wanted(clean, softening * clean.power());
+  QUELL_HOST_DEVICE CompressedError(Bin estimate, Bin clean, const LossWeights& weights)
+      : estimate_(estimate), found_(estimate), on_miss_(1 - weights.magnitude) {
+    const CompressedBin wanted(clean);
     excess_ = found_.magnitude() - wanted.magnitude();
     miss_ = found_.value - wanted.value;
     on_excess_ = weights.magnitude * (excess_ < 0 ? weights.removed_speech : 1);

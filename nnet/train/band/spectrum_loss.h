@@ -29,7 +29,6 @@ struct FrameMeasures {
 struct SpectrumLoss {
   ClipShape shape;
   LossWeights weights;
-  float softening = 0;  ///< As in CompressedError.
   TensorView clean;
   TensorView misses;  ///< The estimate less the clean spectra. Gets the derivative of the batch's mean loss by each.
   const float* noisy_powers = nullptr;  ///< Of each frame.

@@ -63,15 +63,10 @@ void CpuTrainingBackend::mix(const MixJob& job) {
     const MixPlan& plan = job.plan_of(clip);
     auto noisy = cpu::rows_of(job.noisy, clip * job.shape.frames, job.shape.frames);
     auto clean = cpu::rows_of(job.clean, clip * job.shape.frames, job.shape.frames);
-    const auto add_to_noisy = [&](std::span<const Track> tracks) {
-      for (const Track& track : tracks) {
-        if (track.cut_count > 0) noisy += spectra_of(job, track);
-      }
-    };
-    noisy.setZero();
-    add_to_noisy(plan.wanted);
-    clean = noisy;
-    add_to_noisy(plan.unwanted);
+    noisy = clean = spectra_of(job, plan.tracks[0]);
+    for (const Track& track : std::span(plan.tracks).subspan(1)) {
+      if (track.cut_count > 0) noisy += spectra_of(job, track);
+    }
     const int removed = 2 * std::max(job.bins() - plan.kept_bins, 0);
     noisy.rightCols(removed).setZero();
     clean.rightCols(removed).setZero();

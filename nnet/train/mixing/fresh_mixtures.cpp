@@ -31,20 +31,19 @@ class ClipDraw {
 
   MixPlan plan() {
     MixPlan plan;
-    const auto background = std::span(plan.unwanted).first<4>();
+    const auto background = std::span(plan.tracks).subspan<1, 4>();
     const bool has_room = chance(options_.room_share) && !palette_.rooms.empty();
     const Segment room = has_room ? any_room() : Segment();
     const double power = palette_.window_energy * power_ratio(within(options_.level_db));
 
-    plan.wanted[0] = speech(room, power);
+    plan.tracks[0] = speech(room, power);
     if (!chance(options_.clean_share)) fill_background(background, room, power / power_ratio(within(options_.snr_db)));
-    if (chance(options_.level_change_share)) change_level(plan.wanted[0], background);
-    if (chance(options_.knock_share)) plan.unwanted[background.size()] = knock(power);
+    if (chance(options_.level_change_share)) change_level(plan.tracks[0], background);
+    if (chance(options_.knock_share)) plan.tracks[MixPlan::kTracks - 1] = knock(power);
     if (chance(options_.narrow_band_share)) {
       plan.kept_bins =
           static_cast<int>(within(options_.narrow_band_hz) * palette_.framing.frame / palette_.framing.rate);
     }
-    if (chance(options_.floor_share)) plan.wanted[1] = noise_floor(power);
     return plan;
   }
 
@@ -92,14 +91,6 @@ class ClipDraw {
   Track hiss(Range slope) {
     Track track = cut_from(palette_.white_noise, options_.noise_filter_db);
     track.slope = static_cast<float>(within(slope));
-    return track;
-  }
-
-  /// The faint sound that even a clean recording has. It is hiss or recorded noise, by even chances.
-  Track noise_floor(double speech_power) {
-    Track track = cut_from(chance(0.5) ? palette_.white_noise : origin_.noise, options_.speech_filter_db);
-    track.slope = static_cast<float>(within(options_.floor_slope));
-    track.power = static_cast<float>(speech_power / power_ratio(within(options_.floor_snr_db)));
     return track;
   }
 

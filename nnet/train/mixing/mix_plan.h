@@ -86,19 +86,12 @@ struct Track {
   }
 };
 
-/// The clean clip is the sum of the wanted tracks, and the noisy one the sum of all.
+/// The clean clip is the first track, and the noisy one the sum of all.
 struct MixPlan {
-  static constexpr int kWanted = 2;
-  static constexpr int kUnwanted = 5;
-  static constexpr int kTracks = kWanted + kUnwanted;
+  static constexpr int kTracks = 6;
 
-  Track wanted[kWanted];
-  Track unwanted[kUnwanted];
+  Track tracks[kTracks];
   int kept_bins = INT32_MAX;  ///< Those above are zero in both.
-
-  QUELL_HOST_DEVICE const Track& track(int index) const {
-    return index < kWanted ? wanted[index] : unwanted[index - kWanted];
-  }
 };
 
 }  // namespace quell

@@ -47,9 +47,6 @@ void MixerOptions::declare(Settings& settings) {
   add_range(settings, "snr", snr_db, {-40, 100}, "in dB, over the whole clip");
   add_range(settings, "level", level_db, {-100, 0}, "the speech's power in dB of full scale");
   add_share("clean-share", clean_share, "without a background");
-  add_share("floor-share", floor_share, "with a faint noise floor, which the clean clip keeps");
-  add_range(settings, "floor-snr", floor_snr_db, {0, 100}, "how far it is under the speech, in dB");
-  add_range(settings, "floor-slope", floor_slope, {-2, 2}, "its colour, as for hiss-slope");
 
   add_share("noise-share", noise_share, "with a recorded noise; one that draws no background at all gets it too");
   add_share("second-noise-share", second_noise_share, "with another");

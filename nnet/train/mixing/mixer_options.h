@@ -18,9 +18,6 @@ struct MixerOptions {
   Range snr_db = {-5, 30};
   Range level_db = {-40, -15};
   double clean_share = 0.02;
-  double floor_share = 0;
-  Range floor_snr_db = {25, 45};
-  Range floor_slope = {0.2, 1.3};
 
   double noise_share = 0.7;
   double second_noise_share = 0.3;
