@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "base/stopwatch.h"
 #include "tests/cli/resume_fixture.h"
 
@@ -106,6 +108,12 @@ TEST_P(OnRanks, ASignalToOneStopsAllAtOneStepAndResumingChangesNoByte) {
       run_process(mpirun(2) + call(dense + on_device() + Words{fmt::format("--steps={}", state.steps_done)}, "whole")),
       0);
   EXPECT_TRUE(checkpoint("whole").state.weights == state.weights);
+}
+
+TEST_P(OnRanks, APipeInTheCorpusIsRefused) {
+  ASSERT_EQ(mkfifo((folder / "many/noisy/pipe.wav").c_str(), 0600), 0);
+  expect(run_process(Words{"timeout", "60"} + mpirun(2) + call(band + mixtures + on_device() + Words{"--steps=2"})), 1,
+         "pipe.wav: is a pipe");
 }
 
 TEST_P(OnRanks, ARefusalEndsAllWithItsStatus) {

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <fstream>
 
 #include "base/random.h"
@@ -142,6 +144,22 @@ TEST_F(Resume, ALargeCorpusIsKnownByEverySizeAndSomeOfItsContent) {
   expect(train(words), 75, "Resuming");
   write_noise(50, 400, 2);
   expect(train(words), 2, "noisy was 100 files");
+}
+
+TEST_F(Resume, APipeIsReadOnceOrRefusedIfItsCorpusIsInShards) {
+  const fs::path recording = fs::directory_iterator(folder / "train/noisy")->path();
+  fs::rename(recording, folder / "saved.wav");
+  ASSERT_EQ(mkfifo(recording.c_str(), 0600), 0);
+  const Words band = {"--network=band", "--width=16", "--depth=1", "--batch=2", "--clip-seconds=0.1", "--steps=2"};
+  const Words pairs = {"--noisy", folder / "train/noisy", "--clean", folder / "train/clean"};
+  const Words mixtures = {"--speech", folder / "train/noisy", "--noise", folder / "noise"};
+  for (const Words& words : {dense, band + pairs, band + mixtures}) {
+    expect(run_process(Words{"timeout", "-sKILL", "60"} + call(words + Words{"--pool-mb=0.1"})), 1,
+           recording.string() + ": is a pipe");
+    const BackgroundRun writer({"cp", folder / "saved.wav", recording}, {});
+    expect(run_process(call(words)), 0);
+    fs::remove_all(folder / "run");
+  }
 }
 
 TEST_F(Resume, DivergenceKeepsTheLastGoodCheckpoint) {

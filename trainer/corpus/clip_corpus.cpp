@@ -23,6 +23,7 @@ auto open_each(Site& site, std::span<const fs::path> sources, std::string what, 
   }
   Corpus<std::invoke_result_t<Convert, std::vector<float>>> corpus{
       std::move(what), sources.front(), {paths.begin(), paths.end()}, claimed_lengths(site, paths, rate)};
+  corpus.pipe = find_pipe(paths);
   corpus.read = [paths = std::move(paths), rate, convert](int64_t index, Reporter& reporter) {
     auto converted = convert(read_mono(paths[index], reporter, rate).samples);
     if (converted.empty()) warn_of_silence(paths[index], reporter);
@@ -65,6 +66,7 @@ Corpus<ClipPair> open_clip_pairs(Site& site, const fs::path& noisy, const fs::pa
     paths.push_back(pair.second);
   }
   Corpus<ClipPair> corpus{"pairs", clean, {paths.begin(), paths.end()}, claimed_lengths(site, paths, rate)};
+  corpus.pipe = find_pipe(files);
   corpus.read = [files = std::move(files), rate](int64_t index, Reporter& reporter) {
     const auto samples = read_pair_samples(files[index], rate, reporter);
     return samples ? ClipPair::of(files[index].name, samples->noisy, samples->clean) : ClipPair();

@@ -27,7 +27,8 @@ struct Corpus {
   std::vector<int64_t> lengths;  ///< What each claims, which is more than 0. It may turn out shorter.
   /// Is called on several threads at once.
   std::function<Item(int64_t index, Reporter&)> read;
-  std::vector<Item> held;  ///< All of them, if they have been read ahead.
+  std::vector<Item> held;      ///< All of them, if they have been read ahead.
+  std::filesystem::path pipe;  ///< One of its files that can be read only once, if it has any.
 
   /// Reads `count` items from all over it, and gives those that are not empty. A sample of nothing but silence gives
   /// way to the items after it. Throws a FileError if all of it is silent.
@@ -44,11 +45,21 @@ struct Corpus {
     throw FileError(source, "holds nothing but silence");
   }
 
-  std::vector<Item> read_all(Site& site) const { return read_sample(site, std::ssize(lengths)); }
+  std::vector<Item> read_all(Site& site) const {
+    if (site.ranks.count() > 1) refuse_pipe("a run on several ranks");
+    return read_sample(site, std::ssize(lengths));
+  }
+
+  void refuse_pipe(std::string_view reader) const {
+    if (!pipe.empty()) throw FileError(pipe, "is a pipe, which {} cannot read; save it as a file", reader);
+  }
 
   /// If every rank is to hold all of it anyway, it is read now, so that nothing rests on what files claim.
   ShardPlan plan(Site& site, const PoolRequest& request) {
-    if (ShardPlan claimed(lengths, request); !claimed.is_whole()) return claimed;
+    if (ShardPlan claimed(lengths, request); !claimed.is_whole()) {
+      refuse_pipe("a run with its corpus in shards");
+      return claimed;
+    }
     held = read_all(site);
     lengths.clear();
     for (const Item& item : held) lengths.push_back(length_of(item));

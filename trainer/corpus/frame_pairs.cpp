@@ -132,9 +132,11 @@ FramePair part_of(const FramePair& pair, Segment frames) {
 }
 
 Corpus<FramePair> open_frame_pairs(Site& site, const fs::path& noisy, const fs::path& clean, const ModelConfig& model) {
-  std::vector<Entry> entries = entries_of(site, pair_sources(noisy, clean, Content::audio_or_features), model);
+  const std::vector<SourcePair> files = pair_sources(noisy, clean, Content::audio_or_features);
+  std::vector<Entry> entries = entries_of(site, files, model);
   if (entries.empty()) throw FileError(clean, "holds nothing but silence");
   Corpus<FramePair> corpus{"pairs", clean};
+  corpus.pipe = find_pipe(files);
   for (Entry& entry : entries) {
     corpus.names.push_back(std::move(entry.name));
     corpus.lengths.push_back(entry.frames);

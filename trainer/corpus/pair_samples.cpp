@@ -43,4 +43,17 @@ std::vector<int64_t> claimed_lengths(Site& site, std::span<const std::filesystem
   return lengths;
 }
 
+std::filesystem::path find_pipe(std::span<const std::filesystem::path> files) {
+  const auto found = std::ranges::find_if(files, is_pipe);
+  return found == files.end() ? std::filesystem::path() : *found;
+}
+
+std::filesystem::path find_pipe(std::span<const SourcePair> pairs) {
+  for (const SourcePair& pair : pairs) {
+    if (is_pipe(pair.first)) return pair.first;
+    if (is_pipe(pair.second)) return pair.second;
+  }
+  return {};
+}
+
 }  // namespace quell

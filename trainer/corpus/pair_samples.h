@@ -22,4 +22,8 @@ void warn_of_silence(const std::filesystem::path& path, Reporter& reporter);
 /// The ranks share the work.
 std::vector<int64_t> claimed_lengths(Site& site, std::span<const std::filesystem::path> files, int rate);
 
+/// One of the files that is a pipe, or an empty path.
+std::filesystem::path find_pipe(std::span<const std::filesystem::path> files);
+std::filesystem::path find_pipe(std::span<const SourcePair> pairs);
+
 }  // namespace quell
