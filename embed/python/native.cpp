@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "base/limits.h"
 #include "embed/handles.h"
 
 namespace quell {
@@ -79,6 +80,7 @@ class NativeStream {
 };
 
 void define(py::module_& module) {
+  module.attr("MAX_MODEL_MIB") = kMaxModelMib;
   module.def("version", quell_version);
   py::class_<NativeModel>(module, "Model")
       .def(py::init())

@@ -61,7 +61,10 @@ def test_odd_recordings_keep_their_shape_and_range() -> None:
 def test_bad_input_raises(tmp_path: Path, dense_model: Path) -> None:
     samples = noisy_speech(16000)
     (tmp_path / "cut").write_bytes(dense_model.read_bytes()[:-1])
+    with (tmp_path / "huge").open("wb") as sparse:
+        sparse.truncate(2**31 + 1)
     calls = {
+        "huge: is larger than the limit of 2048 MiB": lambda: quell.Model(tmp_path / "huge"),
         "8000 Hz, not 16000": lambda: quell.enhance(samples, 16000, model=dense_model),
         "Hz, not 0": lambda: quell.enhance(samples, 0),
         "cut: not a usable model": lambda: quell.enhance(samples, 16000, model=tmp_path / "cut"),

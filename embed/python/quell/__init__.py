@@ -29,6 +29,8 @@ class Model:
         elif isinstance(source, bytes):
             self._native = _native.Model(source)
         else:
+            if Path(source).stat().st_size > _native.MAX_MODEL_MIB * 2**20:
+                raise ValueError(f"{source}: is larger than the limit of {_native.MAX_MODEL_MIB} MiB")
             contents = Path(source).read_bytes()
             try:
                 self._native = _native.Model(contents)

@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+MAX_MODEL_MIB: int
+
 def version() -> str: ...
 
 class Model:
