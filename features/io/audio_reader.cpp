@@ -123,7 +123,8 @@ bool has_audio_extension(const std::filesystem::path& path) { return find_contai
 
 bool is_pipe(const std::filesystem::path& path) {
   std::error_code error;
-  return path == "-" || std::filesystem::is_fifo(path, error) || std::filesystem::is_character_file(path, error);
+  const auto status = std::filesystem::status(path, error);
+  return path == "-" || std::filesystem::is_fifo(status) || std::filesystem::is_character_file(status);
 }
 
 }  // namespace quell
