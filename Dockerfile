@@ -7,12 +7,12 @@ ARG RUNTIME=nvidia/cuda:13.0.0-runtime-ubuntu24.04
 
 FROM ${BUILD} AS build
 COPY . /source
-RUN /source/packaging/make-deb.sh /packages
+RUN /source/cmake/make-deb.sh /packages
 
 FROM ${RUNTIME}
 RUN --mount=from=build,source=/packages,target=/packages \
     apt-get update && \
-    DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /packages/quell_*.deb ffmpeg && \
+    DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /packages/quell_*.deb && \
     rm -rf /var/lib/apt/lists/*
 WORKDIR /data
 ENTRYPOINT ["quell"]

@@ -1,12 +1,13 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/enhance_timing.h"
 #include "cli/model_choice.h"
 #include "cli/train_options.h"
 #include "nnet/cpu/instruction_set.h"
 #include "trainer/benchmark.h"
+#include "trainer/enhance_timing.h"
 
 namespace quell {
 namespace {
@@ -34,7 +35,7 @@ class BenchCommand : public Command {
            "It takes the settings of `quell train` and ignores those that name files.\n"
            "A band network's step includes mixing, with rooms unless room-share is 0.\n\n"
            "enhance: times a live stream on one core, hop by hop, at 48 kHz or a dense model's own rate.\n"
-           "With --config or --network, the model is an untrained one of that shape.\n\n"
+           "With --config or keys such as --width, the model is an untrained one of that shape.\n\n"
            "  quell bench enhance\n"
            "  quell bench train --config recipes/taslp2015/train.ini --batch 1024";
   }
@@ -61,14 +62,22 @@ class BenchCommand : public Command {
             {"frames_per_s", std::llround(static_cast<double>(step.frames) / step.seconds)}};
   }
 
-  nlohmann::ordered_json time_enhancing(const Context& context) const {
+  nlohmann::ordered_json time_enhancing(const Context& context) {
     const auto was_given = [&](const char* name) { return context.settings.find(name)->was_given(); };
-    const bool is_untrained = was_given("config") || was_given("network");
-    if (is_untrained && was_given("model")) throw UsageError("give --model or --config, not both");
+    ModelConfig shape = training_.config.model;
+    Settings shape_keys;
+    shape.declare(shape_keys);
+    const bool is_untrained = was_given("config") || std::ranges::any_of(shape_keys.all(), [&](const Setting& key) {
+                                return was_given(key.name.c_str());
+                              });
+    if (is_untrained && was_given("model")) throw UsageError("give --model or a shape, not both");
     if (training_.device.kind == DeviceChoice::Kind::cuda) throw UsageError("bench enhance times one core of the CPU");
-    const auto backend = open_cpu()->open_backend(1);
+    const auto device = open_cpu();
+    const auto backend = device->open_backend(1);
+    if (is_untrained) training_.resolve(context.settings, *device, context.reporter);
     const auto denoiser =
         is_untrained ? make_denoiser(*backend, untrained_model(training_.config.model)) : model_.open(*backend);
+    denoiser->require_causal();
     const HopTiming hop = time_hops(*denoiser, *backend, seconds_);
     return {{"instructions", choose_instruction_set()},
             {"rate", hop.framing.rate},

@@ -2,7 +2,7 @@
 #include "base/stopwatch.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "features/io/output_file.h"
+#include "io/outputs.h"
 #include "trainer/bptrain/epoch.h"
 #include "trainer/ranks/rank.h"
 #include "trainer/ranks/sums.h"
@@ -28,6 +28,7 @@ class BptrainCommand : public Command {
     sums_.declare(settings);
     settings.add_choice("precision", precision_, {{"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
                         "of the products; weights are always kept in fp32");
+    outputs_.declare(settings);
     arguments_.declare(settings);
   }
 
@@ -66,14 +67,17 @@ class BptrainCommand : public Command {
   }
 
   void lead(Rank& rank, const Context& context, const Stopwatch& watch) {
+    for (const auto& input : {arguments_.fea_file, arguments_.targ_file, arguments_.norm_file, arguments_.initwts_file})
+      outputs_.add_input(input);
+    for (const auto& output : {arguments_.outwts_file, arguments_.log_file}) outputs_.claim(output);
     // Opened first, so that a wrong path does not cost the whole epoch.
     OutputFile weights(arguments_.outwts_file);
     OutputFile log(arguments_.log_file);
     const BptrainEpoch epoch = train(rank, context);
     weights.append(encode_wts(epoch.network));
-    weights.commit();
+    outputs_.commit(weights);
     log.append(log_text(context.settings, epoch, watch.seconds()));
-    log.commit();
+    outputs_.commit(log);
     context.reporter.note(
         fmt::format("Wrote {}; its cross-validation error is {:f}", weights.path().string(), epoch.cv_error));
   }
@@ -81,6 +85,7 @@ class BptrainCommand : public Command {
   BptrainArguments arguments_;
   DeviceChoice device_;
   SumsChoice sums_;
+  Outputs outputs_{"bptrain"};
   Precision precision_ = Precision::fp32;
 };
 

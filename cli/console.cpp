@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/printable.h"
 #include "base/text.h"
 
 namespace quell {
@@ -54,7 +55,7 @@ void Console::progress(std::string_view task, int64_t done, int64_t total, std::
   }
   done_ = std::max(done_, done);  // Threads may report out of order.
 
-  const std::string comma_detail = detail.empty() ? "" : fmt::format(", {}", detail);
+  const std::string comma_detail = detail.empty() ? "" : fmt::format(", {}", printable(detail));
   if (done_ >= total) {
     draw_bar("");
     const std::chrono::duration<double> taken = now - started_;
@@ -81,7 +82,7 @@ std::string Console::time_left(int64_t total, Clock::time_point now) const {
 
 void Console::print_line(std::string_view prefix, std::string_view message) {
   const std::lock_guard lock(mutex_);
-  write(fmt::format("{}{}{}\n{}", bar_.empty() ? "" : kEraseLine, prefix, message, bar_));
+  write(fmt::format("{}{}{}\n{}", bar_.empty() ? "" : kEraseLine, prefix, printable(message), bar_));
 }
 
 void Console::draw_bar(std::string bar) {

@@ -1,10 +1,13 @@
 #include <optional>
 
+#include <algorithm>
 #include "base/error.h"
 #include "base/text.h"
+#include "base/version.h"
 #include "cli/commands.h"
-#include "cli/enhance_folder.h"
 #include "cli/model_choice.h"
+#include "enhance/files/enhance_folder.h"
+#include "io/file_hash.h"
 #include "trainer/devices.h"
 
 namespace quell {
@@ -30,21 +33,53 @@ struct RawOptions {
       return std::nullopt;
     }
     if (paths.is_folder()) throw UsageError("--raw takes a pipe or one file, not a folder");
-    if (!has_audio_extension(paths.in) && !(rate && channels)) throw UsageError("--raw needs --rate and --channels");
+    if (!has_audio_extension(paths.in.front()) && !(rate && channels))
+      throw UsageError("--raw needs --rate and --channels");
     return RawFormat{*sample_type, rate.value_or(0), channels.value_or(0)};
   }
 };
 
+Setting track_setting(std::optional<int>& track) {
+  const auto parse = [&track](std::string_view text) {
+    const int number = to_number<int>(text).value_or(0);
+    if (number < 1 && lower_case(text) != "all")
+      throw UsageError("track must be a number from 1, or all, not '{}'", text);
+    track = number < 1 ? std::nullopt : std::optional(number - 1);
+  };
+  return {.name = "track",
+          .value_name = "N",
+          .help = "the sound track to enhance, or all; the others are copied",
+          .parse = parse,
+          .print = [&track] { return track ? std::to_string(*track + 1) : "all"; }};
+}
+
+/// All that decides the output but the input, by which a rerun knows what is stale.
+std::string recipe_of(const Settings& settings, const std::filesystem::path& model) {
+  constexpr std::array kOfNoEffect{"in",        "out",    "model", "spectra", "residual",
+                                   "overwrite", "device", "batch", "threads", "quiet"};
+  std::string recipe =
+      is_file(model) ? std::to_string(hash_of_file(model)) : fmt::format("{} {}", model.string(), version());
+  for (const Setting& setting : settings.all()) {
+    if (std::ranges::count(kOfNoEffect, setting.name) == 0)
+      recipe += fmt::format(" {}={}", setting.name, setting.print());
+  }
+  return recipe;
+}
+
 class EnhanceCommand : public Command {
  public:
   void declare(Settings& settings) override {
-    settings.add("in", paths_.in, "IN", "a recording, a folder of them, or - for a pipe").positional().required();
+    settings.add("in", paths_.in, "IN", "recordings, folders of them, or - for a pipe").positional().required();
     settings.add("out", paths_.out, "OUT", "the file or folder to write, or - for a pipe").positional().required();
     model_.declare(settings);
     settings.add("limit", limit_db_, {0, 1000}, "remove at most this many dB; 0 changes nothing").value_name = "DB";
+    settings.add("link-channels", links_channels_, "give all channels one mask, instead of each its own");
     settings.add("spectra", paths_.spectra, "FILE", "also write the enhanced log power spectra to this feature file");
     settings.add("residual", paths_.residual, "FILE", "also write what was removed; a folder if IN is one");
-    settings.add("overwrite", paths_.overwrite, "replace outputs that exist, even the input");
+    settings.add(track_setting(track_));
+    settings.add("bitrate", kilobits_, {6, 6144}, "for a lossy output; the input's, unless given").value_name = "KBPS";
+    outputs_.declare(settings);
+    settings.find("overwrite")->help = "replace outputs that exist, even the input";
     device_.declare(settings);
     settings.find("device")->help = "where to compute; auto takes a GPU only for a large folder";
     settings.add("batch", batch_, {1, 64},
@@ -53,33 +88,50 @@ class EnhanceCommand : public Command {
   }
 
   std::string_view details() const override {
-    return "The output has the input's length, timing, rate and channels. In a folder, outputs that exist are passed\n"
-           "over, so that a second call continues the first.\n\n"
+    return "Only the sound changes: the output has the input's length, timing, rate, channels, tags and other tracks.\n"
+           "In a folder, a second call does only what is missing or stale. Ctrl-C ends a recording from a pipe.\n\n"
            "  quell enhance noisy.wav clean.wav\n"
            "  quell enhance interviews/ cleaned/ --limit 15 --model run/model.safetensors\n"
            "  arecord -f S16_LE -r 48000 | quell enhance - - | aplay";
   }
 
   ExitStatus run(const Context& context) override {
-    EnhanceOptions options{.raw = raw_.format(paths_), .batch = batch_, .shows_seconds = !paths_.is_folder()};
-    options.limit_db = limit_db_.value_or(options.limit_db);
-    const std::vector<EnhanceJob> jobs = paths_.plan(context.reporter);
+    const EnhancePlan plan = make_plan(context);
+    const std::vector<EnhanceJob>& jobs = plan.jobs;
+    EnhanceOptions options{.outputs = outputs_,
+                           .limit_db = limit_db_.value_or(kDefaultLimitDb),
+                           .masks = links_channels_ ? ChannelMasks::linked : ChannelMasks::separate,
+                           .track = track_,
+                           .bit_rate = 1000 * kilobits_.value_or(0),
+                           .raw = raw_.format(paths_),
+                           .batch = batch_,
+                           .shows_seconds = !paths_.is_folder()};
     const auto device = open_device(jobs, context);
     const auto backend = device->open_backend(paths_.is_folder() ? 1 : context.threads);
     const auto denoiser = model_.open(*backend);
+    if (std::ranges::any_of(paths_.in, is_pipe)) denoiser->require_causal();
     std::optional<SpectraFile> spectra;
     if (!paths_.spectra.empty()) options.spectra = &spectra.emplace(paths_.spectra, denoiser->framing(Framing().rate));
 
     if (!paths_.is_folder()) {
       FileEnhancer(*denoiser, *backend, context.threads, options).run(jobs.front(), 0, context.reporter);
-    } else if (const int64_t failures = enhance_folder(jobs, *device, *denoiser, options, context)) {
-      throw Error("{} of {} could not be enhanced", failures, counted(std::ssize(jobs), "file"));
+    } else if (const int64_t failures = plan.failures + enhance_folder(jobs, *device, *denoiser, options,
+                                                                       context.threads, context.reporter)) {
+      throw Error("{} of {} could not be enhanced", failures, counted(plan.failures + std::ssize(jobs), "file"));
     }
     if (spectra) spectra->commit();
+    for (const auto& path : feature_outputs(paths_.spectra)) outputs_.adopt(path);
     return ExitStatus::success;
   }
 
  private:
+  EnhancePlan make_plan(const Context& context) {
+    raw_.format(paths_);  // A wrong call is refused before any folder is made.
+    if (!track_ && !paths_.spectra.empty()) throw UsageError("--spectra takes one --track, not all");
+    outputs_.add_input(model_.name);
+    return paths_.plan(outputs_, paths_.is_folder() ? recipe_of(context.settings, model_.name) : "", context.reporter);
+  }
+
   std::unique_ptr<Device> open_device(std::span<const EnhanceJob> jobs, const Context& context) const {
     if (device_.kind != DeviceChoice::Kind::automatic || is_worth_a_gpu(jobs, context.threads))
       return device_.open(context.reporter);
@@ -90,7 +142,10 @@ class EnhanceCommand : public Command {
   EnhancePaths paths_;
   ModelChoice model_;
   std::optional<double> limit_db_;
-  std::optional<int> batch_;
+  bool links_channels_ = false;
+  std::optional<int> batch_, kilobits_;
+  std::optional<int> track_ = 0;
+  Outputs outputs_{"enhance"};
   DeviceChoice device_;
   RawOptions raw_;
 };

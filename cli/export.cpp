@@ -1,12 +1,12 @@
-#include "embed/onnx/export.h"
+#include "enhance/onnx/export.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "cli/commands.h"
 #include "enhance/built_in_model.h"
 #include "enhance/enhancer.h"
-#include "features/io/audio_format.h"
-#include "features/io/extension.h"
-#include "features/io/output_file.h"
+#include "io/extension.h"
+#include "io/outputs.h"
 #include "trainer/bptrain/conversion.h"
 
 namespace quell {
@@ -19,10 +19,11 @@ class ExportCommand : public Command {
     settings.add("model", model_, "MODEL", "the model to export");
     settings
         .add("rate", rate_, {kMinAudioRate, kMaxAudioRate},
-             "for .onnx: the sample rate that a band model's graph takes; the model's own, unless given")
+             "for .onnx: the sample rate that a band model's graph takes; 16,000, unless given")
         .value_name = "HZ";
     settings.add("limit", limit_db_, {0, 1000}, "for .onnx: remove at most this many dB").value_name = "DB";
     declare_bptrain_dropout(settings, dropout_, "for .wts: the visible_omit and hid_omit that BPtrain will be given");
+    outputs_.declare(settings);
   }
 
   std::string_view details() const override {
@@ -33,13 +34,18 @@ class ExportCommand : public Command {
   }
 
   ExitStatus run(const Context& context) override {
+    outputs_.add_input(model_);
     if (extension_of(out_) == ".onnx") {
       if (context.settings.find("dropout")->was_given()) throw UsageError("--dropout goes with .wts");
       const Model model = open_model(model_).model;
-      write_file(out_, encode_onnx(model, rate_.value_or(model.config.rate), limit_db_.value_or(kDefaultLimitDb)));
+      outputs_.claim(out_);
+      const int rate = rate_.value_or(model.config.network == NetworkKind::band ? 16000 : model.config.rate);
+      outputs_.write(out_, encode_onnx(model, rate, limit_db_.value_or(kDefaultLimitDb)));
     } else if (extension_of(out_) == ".wts") {
       if (rate_ || limit_db_) throw UsageError("--rate and --limit go with .onnx");
+      for (const auto& path : wts_outputs(out_)) outputs_.claim(path);
       export_wts(open_model(model_).model, out_, dropout_, context.reporter);
+      for (const auto& path : wts_outputs(out_)) outputs_.adopt(path);
     } else {
       throw UsageError("{} must end in .onnx or .wts", out_.string());
     }
@@ -52,6 +58,7 @@ class ExportCommand : public Command {
   std::optional<int> rate_;
   std::optional<double> limit_db_;
   DropoutRates dropout_;
+  Outputs outputs_{"export"};
 };
 
 }  // namespace

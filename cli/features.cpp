@@ -2,14 +2,17 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "features/io/feature_conversion.h"
+#include "io/feature_conversion.h"
 
 namespace quell {
 namespace {
 
 class FeaturesCommand : public Command {
  public:
-  void declare(Settings& settings) override { options_.declare(settings); }
+  void declare(Settings& settings) override {
+    options_.declare(settings);
+    outputs_.declare(settings);
+  }
 
   std::string_view details() const override {
     return "Recordings become log power spectra, in Hamming frames of 32 ms at half overlap. Features are copied.\n\n"
@@ -19,7 +22,7 @@ class FeaturesCommand : public Command {
   }
 
   ExitStatus run(const Context& context) override {
-    const ConversionTotals totals = convert_features(options_, context.threads, context.reporter);
+    const ConversionTotals totals = convert_features(options_, outputs_, context.threads, context.reporter);
     context.reporter.note(fmt::format("Wrote {} with {} to {}", counted(totals.utterances, "utterance"),
                                       counted(totals.frames, "frame"), options_.out.string()));
     return ExitStatus::success;
@@ -27,6 +30,7 @@ class FeaturesCommand : public Command {
 
  private:
   ConversionOptions options_;
+  Outputs outputs_{"features"};
 };
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "enhance/model_file.h"
-#include "features/io/output_file.h"
+#include "io/outputs.h"
+#include "nnet/file/model_file.h"
 #include "trainer/bptrain/conversion.h"
 
 namespace quell {
@@ -14,6 +14,7 @@ class ImportCommand : public Command {
     settings.add("in", in_, "IN.wts", "weights from BPtrain or quell bptrain").positional().required();
     settings.add("out", out_, "OUT", "the model file to write").positional().required();
     options_.declare(settings);
+    outputs_.declare(settings);
   }
 
   std::string_view details() const override {
@@ -22,8 +23,10 @@ class ImportCommand : public Command {
   }
 
   ExitStatus run(const Context& context) override {
+    for (const auto& input : {in_, options_.norm, options_.target_norm}) outputs_.add_input(input);
+    outputs_.claim(out_);
     const Model model = import_wts(in_, options_, context.reporter);
-    write_file(out_, encode_model(model));
+    outputs_.write(out_, encode_model(model));
     const DenseConfig& dense = model.config.dense;
     context.reporter.note(fmt::format("Wrote {}: {} frames of context, {} a noise estimate", out_.string(),
                                       dense.context, dense.noise_frames > 0 ? "with" : "without"));
@@ -33,6 +36,7 @@ class ImportCommand : public Command {
  private:
   std::filesystem::path in_, out_;
   ImportOptions options_;
+  Outputs outputs_{"import"};
 };
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "base/version.h"
 #include "cli/commands.h"
 #include "enhance/built_in_model.h"
-#include "enhance/json_text.h"
+#include "nnet/file/json_text.h"
+#include "nnet/graph/graph.h"
 #include "trainer/devices.h"
 
 namespace quell {
@@ -15,9 +17,12 @@ using Description = nlohmann::ordered_json;
 Description describe_model(const ModelFile& file) {
   const ModelConfig& config = file.model.config;
   const nlohmann::json configuration = parse_json(file.configuration);
+  const Graph graph = config.graph();
+  const std::optional<int> delay = config.delay();
   return {{"format_version", file.format_version},
-          {"parameters", file.model.parameter_count()},
-          {"delay_ms", 1000.0 * config.delay() / config.rate},
+          {"parameters", graph.parameter_count()},
+          {"multiply_adds_per_s", graph.multiply_adds() * config.rate / config.hop.value()},
+          {"delay_ms", delay ? Description(1000.0 * *delay / config.rate) : Description("none: it looks ahead")},
           {"model", configuration.at("model")},
           {"training", configuration.value("training", nlohmann::json::object())}};
 }
@@ -40,10 +45,11 @@ void print_lines(const Description& description, int indent = 0) {
   constexpr int kNameWidth = 20;
   for (const auto& [name, value] : description.items()) {
     if (value.is_object()) {
-      fmt::print("{:{}}{}\n", "", indent, name);
+      fmt::print("{:{}}{}\n", "", indent, printable(name));
       print_lines(value, indent + 2);
     } else {
-      fmt::print("{:{}}{:{}} {}\n", "", indent, name, std::max(kNameWidth - indent, 1), setting_text(value));
+      fmt::print("{:{}}{:{}} {}\n", "", indent, printable(name), std::max(kNameWidth - indent, 1),
+                 printable(setting_text(value)));
     }
   }
 }

@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/program.h"
-#include "features/io/unfinished_files.h"
+#include "io/unfinished_files.h"
 
 int main(int argc, char** argv) {
   using namespace quell;
@@ -23,5 +23,7 @@ int main(int argc, char** argv) {
   std::vector<std::string> arguments(argv + 1, argv + argc);
   if (std::filesystem::path(argv[0]).filename() == "BPtrain") arguments.insert(arguments.begin(), "bptrain");
   remove_unfinished_files_on_signal();
-  return static_cast<int>(run_program(subcommands, arguments));
+  const ExitStatus status = run_program(subcommands, arguments);
+  pass_signal_on();
+  return static_cast<int>(status);
 }

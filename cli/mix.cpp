@@ -2,14 +2,17 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "features/io/mixed_corpus.h"
+#include "trainer/mixing/mixed_corpus.h"
 
 namespace quell {
 namespace {
 
 class MixCommand : public Command {
  public:
-  void declare(Settings& settings) override { options_.declare(settings); }
+  void declare(Settings& settings) override {
+    options_.declare(settings);
+    outputs_.declare(settings);
+  }
   bool takes_config() const override { return true; }
 
   std::string_view details() const override {
@@ -18,13 +21,15 @@ class MixCommand : public Command {
   }
 
   ExitStatus run(const Context& context) override {
-    const int64_t pairs = write_mixed_corpus(options_, context.threads, context.reporter);
+    outputs_.add_input(context.settings.find("config")->print());
+    const int64_t pairs = write_mixed_corpus(options_, outputs_, context.threads, context.reporter);
     context.reporter.note(fmt::format("Wrote {} to {}", counted(pairs, "pair"), options_.out.string()));
     return ExitStatus::success;
   }
 
  private:
   MixOptions options_;
+  Outputs outputs_{"mix"};
 };
 
 }  // namespace

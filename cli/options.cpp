@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/program_options.hpp>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
@@ -48,10 +49,25 @@ std::vector<po::option> group_words(const std::vector<std::string>& words, const
   }
 }
 
+/// A later number or choice overrides an earlier one, but a file or a list that is given is not dropped.
+bool takes_one_value(const Setting& setting) {
+  const bool is_choice = setting.value_name.find('|') != std::string::npos;
+  return setting.kind == Setting::Kind::numbers || (setting.kind == Setting::Kind::text && !is_choice);
+}
+
+void parse_argument(Setting& setting, std::string_view value) {
+  const bool is_repeated =
+      std::exchange(setting.origin, Setting::Origin::command_line) == Setting::Origin::command_line &&
+      takes_one_value(setting);
+  const std::string earlier = is_repeated ? setting.print() : "";
+  setting.parse(value);
+  if (is_repeated && setting.print() != earlier)
+    throw UsageError("{} is given twice, as {} and as {}, but takes one value", setting.name, earlier, value);
+}
+
 void store_argument(Setting& setting, std::string_view value) {
-  setting.origin = Setting::Origin::command_line;
   try {
-    setting.parse(value);
+    parse_argument(setting, value);
   } catch (const UsageError& error) {
     if (setting.is_positional || !std::string_view(error.what()).starts_with(setting.name)) throw;
     throw UsageError("--{}", error.what());
@@ -61,7 +77,12 @@ void store_argument(Setting& setting, std::string_view value) {
 void store_positionals(std::span<const std::string> words, Settings& settings) {
   for (const auto& declared : settings.all()) {
     if (!declared.is_positional || words.empty()) continue;
-    const size_t count = declared.kind == Setting::Kind::texts ? words.size() : 1;
+    // A list leaves a word for each that follows it.
+    const auto follows = [&](const Setting& other) {
+      return other.is_positional && !other.was_given() && &other != &declared;
+    };
+    const auto later = std::ranges::count_if(settings.all(), follows);
+    const size_t count = declared.kind == Setting::Kind::texts ? std::max<int64_t>(std::ssize(words) - later, 1) : 1;
     for (const auto& word : words.first(count)) store_argument(*settings.find(declared.name), word);
     words = words.subspan(count);
   }
@@ -113,7 +134,7 @@ void declare_assignments(Settings& settings) {
     if (setting == nullptr || setting->is_positional)
       throw UsageError("unknown key '{}'{}", key, suggestion(key, "", settings));
     setting->origin = Setting::Origin::command_line;
-    setting->parse(word.substr(sign + 1));
+    setting->parse(word.substr(sign + 1));  // The last of a key counts, as in BPtrain.
   };
   settings.add({.name = "assignments",
                 .value_name = "KEY=VALUE",

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "features/io/output_file.h"
-#include "report/score_page.h"
-#include "report/score_tables.h"
+#include "io/outputs.h"
+#include "score/score_page.h"
+#include "score/score_tables.h"
 
 namespace quell {
 namespace {
@@ -20,6 +20,7 @@ class ScoreCommand : public Command {
     settings.add("json", json_, "print one JSON object instead of the table");
     settings.add("csv", csv_, "FILE", "write the scores of each file");
     settings.add("report", report_, "FILE.html", "write a page with charts, spectrograms and audio players");
+    outputs_.declare(settings);
   }
 
   std::string_view details() const override {
@@ -28,20 +29,23 @@ class ScoreCommand : public Command {
   }
 
   ExitStatus run(const Context& context) override {
+    ScorePlan plan = plan_scoring(options_, context.reporter);
+    for (const auto& input : plan.inputs) outputs_.add_input(input);
+    for (const auto& output : {csv_, report_}) outputs_.claim(output);
     // Opened first, so that a wrong path does not cost the whole job.
     std::optional<OutputFile> csv, report;
     if (!csv_.empty()) csv.emplace(csv_);
     if (!report_.empty()) report.emplace(report_);
 
-    const Evaluation evaluation = evaluate(options_, context.threads, context.reporter);
+    const Evaluation evaluation = evaluate(options_, std::move(plan), context.threads, context.reporter);
     fmt::print("{}", json_ ? score_json(evaluation) : score_table(evaluation));
     if (csv) {
       csv->append(score_csv(evaluation));
-      csv->commit();
+      outputs_.commit(*csv);
     }
     if (report) {
       report->append(score_page(evaluation));
-      report->commit();
+      outputs_.commit(*report);
     }
 
     std::vector<std::string> faulty;
@@ -57,6 +61,7 @@ class ScoreCommand : public Command {
   ScoreOptions options_;
   bool json_ = false;
   std::filesystem::path csv_, report_;
+  Outputs outputs_{"score"};
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/stop_signals.h"
 #include "cli/train_options.h"
-#include "report/training_page.h"
+#include "score/training_page.h"
 #include "trainer/ranks/rank.h"
 #include "trainer/run/run_folder.h"
 #include "trainer/run/run_identity.h"
@@ -20,6 +20,7 @@ class TrainCommand : public Command {
   void declare(Settings& settings) override {
     options_.declare(settings);
     settings.find("out")->required();
+    outputs_.declare(settings);
   }
 
   bool takes_config() const override { return true; }
@@ -47,14 +48,16 @@ class TrainCommand : public Command {
  private:
   /// Only the leader touches the run's folder.
   ExitStatus run_as(const Ranks& ranks, const Device& device, const Context& context) {
+    const std::optional<Checkpoint> earlier = earlier_run(ranks);
+    if (earlier) options_.continue_run(*earlier);
     const std::optional<Precision> asked_precision = options_.config.precision;
     options_.resolve(context.settings, device, context.reporter);
     options_.config.require_equal_shares(ranks.count());
 
     std::optional<Checkpoint> checkpoint;
     if (ranks.is_leader()) {
-      checkpoint =
-          folder_.emplace(options_.out, options_.config, context.reporter).open_run(identify(asked_precision, context));
+      checkpoint = folder_.emplace(options_.out, options_.config, outputs_, context.reporter)
+                       .open_run(identify(asked_precision, earlier, context));
     }
     share(ranks, checkpoint);
     const bool was_complete = checkpoint && checkpoint->state.steps_done == total_steps(checkpoint->steps_per_epoch);
@@ -74,10 +77,27 @@ class TrainCommand : public Command {
     if (!checkpoint && !bytes.empty()) checkpoint = decode_checkpoint(bytes);
   }
 
-  RunIdentity identify(std::optional<Precision> asked_precision, const Context& context) const {
+  /// The description of the run in the folder, if there is one, without its arrays.
+  std::optional<Checkpoint> earlier_run(const Ranks& ranks) const {
+    const std::filesystem::path path = options_.out / RunFolder::kCheckpointName;
+    std::optional<Checkpoint> run;
+    if (ranks.is_leader() && std::filesystem::is_regular_file(path)) {
+      const Checkpoint whole = load_checkpoint(path);
+      run = {whole.identity, whole.steps_per_epoch, whole.total_steps};
+    }
+    share(ranks, run);
+    return run;
+  }
+
+  RunIdentity identify(std::optional<Precision> asked_precision, const std::optional<Checkpoint>& earlier,
+                       const Context& context) const {
     TrainConfig asked = options_.config;
     asked.precision = asked_precision;
-    return identify_run(std::move(asked), options_.loop, options_.sources, context.threads, context.reporter);
+    RunIdentity identity =
+        identify_run(std::move(asked), options_.loop, options_.sources, context.threads, context.reporter);
+    if (options_.init.empty() && earlier && earlier->identity.contains("init"))
+      identity["init"] = earlier->identity.at("init");
+    return identity;
   }
 
   int64_t total_steps(int64_t steps_per_epoch) const {
@@ -94,11 +114,12 @@ class TrainCommand : public Command {
     if (checkpoint) config.initial = checkpoint->state.weights;
     const auto backend = device.open_training_backend(context.threads);
     const auto exchange = options_.sums.open(*backend, ranks);
-    Site site(device, *backend, context.threads, context.reporter, {ranks, exchange.get()});
-    Task task = options_.sources.load(site, config);
+    TaskContext task_context(device, *backend, context.threads, context.reporter, {ranks, exchange.get()});
+    Task task = options_.sources.load(task_context, config);
+    if (const std::string fusion = task.learner->describe_fusion(); !fusion.empty()) context.reporter.note(fusion);
     const OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
     const Schedule& schedule = optimiser.schedule;
-    Trainer trainer(*backend, std::move(task), optimiser, site);
+    Trainer trainer(*backend, std::move(task), optimiser, task_context);
 
     Checkpointing checkpointing{.save =
                                     [&](TrainerState state, const RunRecord& record) {
@@ -129,6 +150,7 @@ class TrainCommand : public Command {
 
   Stopwatch since_start_;
   TrainOptions options_;
+  Outputs outputs_{"train"};
   std::optional<RunFolder> folder_;
 };
 

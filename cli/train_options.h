@@ -4,6 +4,7 @@
 
 #include "trainer/devices.h"
 #include "trainer/ranks/sums.h"
+#include "trainer/run/checkpoint.h"
 #include "trainer/task_sources.h"
 #include "trainer/train_config.h"
 #include "trainer/training_loop.h"
@@ -21,8 +22,13 @@ struct TrainOptions {
   TrainConfig config;
 
   void declare(Settings& settings);
+  /// Takes each setting that the call left out from the run that is to go on.
+  void continue_run(const Checkpoint& run);
   /// Follows the parsing of `given`, which `declare` filled: reads the model to start from and completes `config`.
   void resolve(const Settings& given, const Device& on, Reporter& reporter);
+
+ private:
+  Settings* settings_ = nullptr;
 };
 
 }  // namespace quell

@@ -26,12 +26,12 @@ endif()
 
 # The library.
 install(TARGETS libquell EXPORT Quell INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES embed/quell.h TYPE INCLUDE)
+install(FILES enhance/bindings/quell.h TYPE INCLUDE)
 install(EXPORT Quell FILE QuellConfig.cmake NAMESPACE Quell:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Quell)
 write_basic_package_version_file(${generated}/QuellConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/QuellConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Quell)
 quell_relative_path(headers_from_pc ${CMAKE_INSTALL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_INCLUDEDIR})
-configure_file(packaging/quell.pc.in ${generated}/quell.pc @ONLY)
+configure_file(cmake/quell.pc.in ${generated}/quell.pc @ONLY)
 install(FILES ${generated}/quell.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 # The licence, the built-in model's credits and the manual, laid out so that their links hold.
@@ -41,7 +41,7 @@ file(READ models/README.md model_card)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS LICENSE models/README.md)
 # Slim systems drop every document of a package but this one.
 file(WRITE ${generated}/copyright "${licence}\n${model_card}")
-install(FILES README.md LICENSE ${generated}/copyright DESTINATION ${documents})
+install(FILES README.md CHANGELOG.md LICENSE ${generated}/copyright DESTINATION ${documents})
 install(FILES models/README.md DESTINATION ${documents}/models)
 install(DIRECTORY docs examples DESTINATION ${documents} PATTERN __pycache__ EXCLUDE)
 
@@ -49,7 +49,7 @@ set(data ${CMAKE_INSTALL_DATADIR}/quell)
 if(QUELL_LADSPA)
   # Hosts search lib/ladspa, whatever the architecture.
   install(TARGETS quell_ladspa DESTINATION lib/ladspa)
-  install(FILES embed/ladspa/quell-microphone.conf DESTINATION ${data})
+  install(FILES enhance/bindings/ladspa/quell-microphone.conf DESTINATION ${data})
 endif()
 
 if(NOT QUELL_PROGRAM)
@@ -58,7 +58,7 @@ endif()
 
 # The program finds its modules beside itself, so all go into a private folder, and bin/ gets a link.
 set(program ${CMAKE_INSTALL_LIBDIR}/quell)
-install(TARGETS quell DESTINATION ${program})
+install(TARGETS quell quell_libav DESTINATION ${program})
 if(QUELL_CUDA_FOUND)
   set_target_properties(quell_cuda PROPERTIES INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
   install(TARGETS quell_cuda DESTINATION ${program})

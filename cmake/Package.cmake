@@ -1,4 +1,4 @@
-# The Debian package, which packaging/make-deb.sh builds.
+# The Debian package, which cmake/make-deb.sh builds.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME quell)
 set(CPACK_PACKAGE_CONTACT "The Quell authors" CACHE STRING "The package's maintainer, as Name <address>")
@@ -12,7 +12,6 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ffmpeg)
 if(QUELL_LADSPA)
   set(CPACK_DEBIAN_PACKAGE_PROVIDES ladspa-plugin)
 endif()

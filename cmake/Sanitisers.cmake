@@ -1,6 +1,6 @@
 set(QUELL_SANITISE "" CACHE STRING "Build with sanitisers: address (with undefined behaviour), thread or fuzz")
 set(memory_checks -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-set(busy_targets quell_features quell_nnet quell_train)
+set(busy_targets quell_features quell_nnet quell_trainer)
 if(NOT QUELL_SANITISE)
   return()
 elseif(QUELL_SANITISE STREQUAL "address")

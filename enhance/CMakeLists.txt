@@ -1,4 +1,4 @@
-quell_add_folder(quell_enhance PUBLIC quell_nnet PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
+quell_add_folder(quell_enhance PUBLIC quell_nnet)
 
 # A glob notices when the file comes or goes. Its hash goes into the source, which keeps ccache from reusing an older model.
 file(GLOB model CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/default.safetensors)

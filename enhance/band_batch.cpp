@@ -15,6 +15,8 @@ class Batch {
       : streams_(std::move(streams)), members_(streams_.shape().clips), is_new_(members_) {}
 
   BandStreams& streams() { return streams_; }
+  /// Held by a member that uses the back end by itself. No round can run meanwhile, since that member is not present.
+  std::mutex& solo() { return solo_; }
 
   /// Returns once the network has seen the clip's slots.
   void take_part(int clip, bool is_new_stream) {
@@ -50,7 +52,7 @@ class Batch {
   }
 
   BandStreams streams_;
-  std::mutex mutex_;
+  std::mutex mutex_, solo_;
   std::condition_variable ran_;
   int members_;
   int present_ = 0;
@@ -62,18 +64,14 @@ class Batch {
 /// Holds frames back until they fill its clip, since all clips advance alike. Only a stream's end is padded.
 class ClipEstimator final : public GainEstimator {
  public:
-  ClipEstimator(Batch& batch, int clip, int bins, int channels)
-      : batch_(batch),
-        clip_(clip),
-        frames_(batch.streams().shape().frames),
-        bins_(bins),
-        frame_size_(bins * channels) {}
+  ClipEstimator(Batch& batch, int clip, int bins)
+      : batch_(batch), clip_(clip), frames_(batch.streams().shape().frames), bins_(bins) {}
 
   int frames_at_once() const override { return frames_; }
 
   void push(std::span<const Complex> spectra, bool is_last, std::vector<Complex>& gains) override {
-    for (; !spectra.empty(); spectra = spectra.subspan(frame_size_)) {
-      batch_.streams().put(slot(filled_++), spectra.first(frame_size_), bins_);
+    for (; !spectra.empty(); spectra = spectra.subspan(bins_)) {
+      batch_.streams().put(slot(filled_++), spectra.first(bins_));
       if (filled_ == frames_) estimate(gains);
     }
     if (is_last && filled_ > 0) estimate(gains);
@@ -95,9 +93,32 @@ class ClipEstimator final : public GainEstimator {
   }
 
   Batch& batch_;
-  int clip_, frames_, bins_, frame_size_;
+  int clip_, frames_, bins_;
   int filled_ = 0;
   bool is_new_ = true;
+};
+
+/// A channel of a recording that has several, and so cannot be one clip.
+class SoloEstimator final : public GainEstimator {
+ public:
+  SoloEstimator(std::unique_ptr<GainEstimator> estimator, std::mutex& solo)
+      : estimator_(std::move(estimator)), solo_(solo) {}
+
+  int frames_at_once() const override { return estimator_->frames_at_once(); }
+
+  void push(std::span<const Complex> spectra, bool is_last, std::vector<Complex>& gains) override {
+    const std::lock_guard lock(solo_);
+    estimator_->push(spectra, is_last, gains);
+  }
+
+  void reset() override {
+    const std::lock_guard lock(solo_);
+    estimator_->reset();
+  }
+
+ private:
+  std::unique_ptr<GainEstimator> estimator_;
+  std::mutex& solo_;
 };
 
 class Member final : public Denoiser {
@@ -110,9 +131,16 @@ class Member final : public Denoiser {
   int delay(int rate) const override {
     return denoiser_.delay(rate) + (batch_->streams().shape().frames - 1) * framing(rate).hop;
   }
-  std::unique_ptr<GainEstimator> start_stream(Backend& /*backend*/, int rate, int channels) const override {
-    const int bins = framing(rate).bins();
-    return restart_after_silence(std::make_unique<ClipEstimator>(*batch_, clip_, bins, channels), bins, channels);
+  GainEstimators start_streams(Backend& backend, const StreamRequest& request) const override {
+    const int bins = framing(request.rate).bins();
+    if (request.count == 1) {
+      return request.each(
+          [&] { return restart_after_silence(std::make_unique<ClipEstimator>(*batch_, clip_, bins), bins); });
+    }
+    const std::lock_guard lock(batch_->solo());
+    GainEstimators channels = denoiser_.start_streams(backend, request);
+    for (auto& channel : channels) channel = std::make_unique<SoloEstimator>(std::move(channel), batch_->solo());
+    return channels;
   }
 
  private:

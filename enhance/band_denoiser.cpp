@@ -3,24 +3,25 @@
 #include <algorithm>
 
 #include "enhance/band_batch.h"
+#include "enhance/band_pieces.h"
 #include "enhance/silence.h"
 
 namespace quell {
+
 namespace {
 
 /// Runs the network on the frames as they come.
 class BandEstimator final : public GainEstimator {
  public:
-  BandEstimator(BandStreams stream, int bins, int channels)
-      : stream_(std::move(stream)), bins_(bins), frame_size_(bins * channels) {}
+  BandEstimator(BandStreams stream, int bins) : stream_(std::move(stream)), bins_(bins) {}
 
   int frames_at_once() const override { return stream_.shape().frames; }
 
   void push(std::span<const Complex> spectra, bool /*is_last*/, std::vector<Complex>& gains) override {
     while (!spectra.empty()) {
-      const auto frames = static_cast<int>(std::min<size_t>(spectra.size() / frame_size_, frames_at_once()));
-      for (int frame = 0; frame < frames; ++frame, spectra = spectra.subspan(frame_size_)) {
-        stream_.put(frame, spectra.first(frame_size_), bins_);
+      const auto frames = static_cast<int>(std::min<size_t>(spectra.size() / bins_, frames_at_once()));
+      for (int frame = 0; frame < frames; ++frame, spectra = spectra.subspan(bins_)) {
+        stream_.put(frame, spectra.first(bins_));
       }
       stream_.run(frames);
       for (int frame = 0; frame < frames; ++frame) stream_.append_gains(frame, bins_, gains);
@@ -31,31 +32,47 @@ class BandEstimator final : public GainEstimator {
 
  private:
   BandStreams stream_;
-  int bins_, frame_size_;
+  int bins_;
 };
 
 class BandDenoiser final : public Denoiser {
  public:
   BandDenoiser(Backend& backend, const Model& model)
-      : config_(model.config.band), network_(backend, config_, model.weights) {}
+      : config_(model.config), network_(backend, config_.graph(), model.weights) {}
 
-  Framing framing(int rate) const override { return Framing::standard(rate, WindowShape::sqrt_hann); }
+  Framing framing(int rate) const override { return config_.framing().at_rate(rate); }
 
-  std::unique_ptr<GainEstimator> start_stream(Backend& backend, int rate, int channels) const override {
-    const int bins = framing(rate).bins();
-    BandStreams stream(backend, config_, network_, {1, backend.frames_at_once()});
-    return restart_after_silence(std::make_unique<BandEstimator>(std::move(stream), bins, channels), bins, channels);
+  int delay(int rate) const override {
+    return framing(rate).frame + (looks_ahead() ? pieces().frames : 0) * framing(rate).hop;
+  }
+
+  void require_causal() const override { network_.graph().require_causal(); }
+
+  GainEstimators start_streams(Backend& backend, const StreamRequest& request) const override {
+    const int bins = framing(request.rate).bins();
+    if (looks_ahead()) {
+      const auto shared = std::make_shared<BandStreams>(backend, config_, network_, 1, pieces().frames);
+      return request.each([&] { return restart_after_silence(estimate_in_pieces(shared, pieces(), bins), bins); });
+    }
+    return request.each([&] {
+      BandStreams stream(backend, config_, network_, 1, std::min(backend.frames_at_once(), request.most_frames));
+      return restart_after_silence(std::make_unique<BandEstimator>(std::move(stream), bins), bins);
+    });
   }
 
   std::vector<std::unique_ptr<Denoiser>> batch(Backend& backend, int streams) const override {
+    if (looks_ahead()) return {};
     // A second: each stream's end wastes half of it.
     constexpr int kFrames = 64;
-    return make_band_batch(*this, BandStreams(backend, config_, network_, {streams, kFrames}));
+    return make_band_batch(*this, BandStreams(backend, config_, network_, streams, kFrames));
   }
 
  private:
-  BandConfig config_;
-  BandNetwork network_;
+  bool looks_ahead() const { return network_.graph().first_to_look_ahead() != nullptr; }
+  Pieces pieces() const { return Pieces(config_.framing()); }
+
+  ModelConfig config_;
+  Network network_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace quell {
 
-/// Works at any rate, without resampling: frames of 32 ms have their bins 31.25 Hz apart whatever the rate.
+/// Works at any rate, without resampling: frames that last as long have their bins as far apart.
 std::unique_ptr<Denoiser> make_band_denoiser(Backend& backend, const Model& model);
 
 }  // namespace quell

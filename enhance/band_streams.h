@@ -1,37 +1,37 @@
 #pragma once
 
+#include <vector>
+
 #include "features/fft.h"
-#include "nnet/band/band_network.h"
+#include "nnet/band/band_front_end.h"
+#include "nnet/graph/forward_pass.h"
+#include "nnet/model.h"
 
 namespace quell {
 
-/// Bins above 8 kHz get the mean gain of those from 6 to 8 kHz.
-inline constexpr int kFirstBinOf6Khz = (kBandBins - 1) * 3 / 4;
+/// Bins above those of a model get the mean gain of its highest quarter, which starts here.
+inline int first_high_bin(const BandLayout& layout) { return (layout.bins() - 1) * 3 / 4; }
 
 /// Streams that go through a band network together, each as one clip, with their spectra at any rate. A `slot` is a
 /// frame of the batch, counted clip after clip. Different threads may fill and read different slots between runs.
 class BandStreams {
  public:
-  BandStreams(Backend& backend, const BandConfig& config, const BandNetwork& network, ClipShape shape);
+  BandStreams(Backend& backend, const ModelConfig& config, const Network& network, int clips, int most_frames);
 
-  ClipShape shape() const { return shape_; }
+  ClipShape shape() const { return pass_.largest(); }
 
-  /// `channels` holds a spectrum of `bins` for each.
-  void put(int slot, std::span<const Complex> channels, int bins);
+  void put(int slot, std::span<const Complex> spectrum);
   /// Runs the operations of training's forward pass on `frames` of each clip: all of them, unless there is one clip.
   void run(int frames);
   void append_gains(int slot, int bins, std::vector<Complex>& gains) const;
   /// Starts a new stream in the place of one clip.
-  void forget(int clip) { history_.forget(backend_, clip); }
+  void forget(int clip);
 
  private:
   Backend& backend_;
-  const BandNetwork& network_;
-  BandLayout layout_;
-  ClipShape shape_;
-  Tensor spectra_;
-  BandHistory history_;
-  BandActivations activations_;
+  BandFrontEnd front_end_;
+  ForwardPass pass_;
+  Tensor spectra_, output_;
   Matrix host_spectra_, host_output_;  ///< Padded like the tensors.
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "enhance/model_file.h"
+#include "nnet/file/model_file.h"
 
 namespace quell {
 

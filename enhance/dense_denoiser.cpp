@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "nnet/buffer.h"
-#include "nnet/dense_coding.h"
-#include "nnet/dense_network.h"
+#include "nnet/dense/dense_coding.h"
+#include "nnet/graph/forward_pass.h"
 
 namespace quell {
 namespace {
@@ -13,52 +13,52 @@ struct DenseDenoiser final : Denoiser {
   DenseDenoiser(Backend& backend, const Model& model)
       : config(model.config),
         layout(config.dense.layout(config.framing().bins())),
-        shape(config.dense.shape(layout.bins)),
         coding(DenseCoding::load_for_enhancing(model.weights, config.dense, layout.bins)),
-        network(backend, shape, model.weights) {}
+        network(backend, config.graph(), model.weights) {}
 
   Framing framing(int /*rate*/) const override { return config.framing(); }
-  int delay(int /*rate*/) const override { return config.delay(); }
-  std::unique_ptr<GainEstimator> start_stream(Backend& backend, int rate, int channels) const override;
+  int delay(int /*rate*/) const override { return config.delay().value(); }
+  GainEstimators start_streams(Backend& backend, const StreamRequest& request) const override;
 
   ModelConfig config;
   WindowLayout layout;
-  DenseShape shape;
   DenseCoding coding;
-  DenseNetwork network;
+  Network network;
 };
 
 /// Runs the operations of training's forward pass on each run of frames whose context has arrived.
 class DenseEstimator final : public GainEstimator {
  public:
-  DenseEstimator(const DenseDenoiser& model, Backend& backend, int channels)
+  DenseEstimator(const DenseDenoiser& model, Backend& backend, int rows)
       : model_(model),
         backend_(backend),
-        channels_(channels),
+        rows_(rows),
         bins_(model.layout.bins),
-        frames_(backend, std::max(kBatchRows + model.layout.frames(), model.config.dense.noise_frames) * bins_),
+        frames_(backend, std::max(rows_ + model.layout.frames(), model.config.dense.noise_frames) * bins_),
         noise_estimate_(backend, bins_),
         opening_(backend, 1),
-        windows_(backend, kBatchRows),
-        activations_(backend, model.shape, kBatchRows, Precision::fp32),
+        windows_(backend, rows_),
+        pass_(backend, model.network, 1, rows_),
+        input_(backend, rows_, model.layout.width()),
+        output_(backend, rows_, model.network.graph().output_cols()),
         host_frames_(frames_.size()),
-        host_windows_(kBatchRows),
-        host_estimates_(kBatchRows, Tensor::stride_for(model.shape.sizes.back())) {
-    kept_.reserve((kBatchRows + model.layout.frames() + model.config.dense.noise_frames) * bins_);
+        host_windows_(rows_),
+        host_estimates_(rows_, output_.view().stride) {
+    kept_.reserve((rows_ + model.layout.frames() + model.config.dense.noise_frames) * bins_);
   }
 
-  int frames_at_once() const override { return kBatchRows; }
+  int frames_at_once() const override { return rows_; }
 
   void push(std::span<const Complex> spectra, bool is_last, std::vector<Complex>& gains) override {
-    for (; !spectra.empty(); spectra = spectra.subspan(channels_ * bins_), ++seen_) {
+    for (; !spectra.empty(); spectra = spectra.subspan(bins_), ++seen_) {
       kept_.resize(kept_.size() + bins_);
-      mean_log_power(spectra.first(channels_ * bins_), std::span(kept_).last(bins_));
+      mean_log_power(spectra.first(bins_), std::span(kept_).last(bins_));
     }
     if (!is_last && seen_ < model_.config.dense.noise_frames) return;
 
     const int64_t ready = is_last ? seen_ : seen_ - model_.layout.future;
     if (done_ == 0 && ready > 0 && model_.layout.has_noise_estimate) estimate_noise();
-    while (done_ < ready) estimate_gains(static_cast<int>(std::min<int64_t>(ready - done_, kBatchRows)), gains);
+    while (done_ < ready) estimate_gains(static_cast<int>(std::min<int64_t>(ready - done_, rows_)), gains);
 
     kept_.erase(kept_.begin(), kept_.begin() + (first_needed() - first_kept_) * bins_);
     first_kept_ = first_needed();
@@ -70,8 +70,6 @@ class DenseEstimator final : public GainEstimator {
   }
 
  private:
-  static constexpr int kBatchRows = 256;
-
   int64_t first_needed() const { return std::max<int64_t>(done_ - model_.layout.past, 0); }
 
   std::span<const float> noisy(int64_t first, int64_t count) const {
@@ -100,8 +98,9 @@ class DenseEstimator final : public GainEstimator {
     windows_.upload(backend_, windows);
 
     backend_.gather_windows({model_.layout, frames_.data(), noise_estimate_.data(), windows_.data()}, {},
-                            activations_.input().first_rows(rows));
-    const TensorView estimates = activations_.forward(backend_, model_.network.layers(), rows);
+                            input_.view().first_rows(rows));
+    const TensorView estimates = output_.view().first_rows(rows);
+    pass_.run(input_.view().first_rows(rows), estimates);
     backend_.copy_out(estimates.data, host_estimates_.values().data(), rows * host_estimates_.row(0).size_bytes());
     for (int row = 0; row < rows; ++row) {
       const auto of_frame =
@@ -113,7 +112,7 @@ class DenseEstimator final : public GainEstimator {
 
   const DenseDenoiser& model_;
   Backend& backend_;
-  int channels_;
+  int rows_;
   int bins_;
 
   std::vector<float> kept_;  // The noisy log power spectra from frame `first_kept_` on.
@@ -124,14 +123,16 @@ class DenseEstimator final : public GainEstimator {
   Buffer<float> frames_, noise_estimate_;
   Buffer<Segment> opening_;
   Buffer<Window> windows_;
-  DenseActivations activations_;
+  ForwardPass pass_;
+  Tensor input_, output_;
   std::vector<float> host_frames_;
   std::vector<Window> host_windows_;
   Matrix host_estimates_;  // Padded like the tensor.
 };
 
-std::unique_ptr<GainEstimator> DenseDenoiser::start_stream(Backend& backend, int /*rate*/, int channels) const {
-  return std::make_unique<DenseEstimator>(*this, backend, channels);
+GainEstimators DenseDenoiser::start_streams(Backend& backend, const StreamRequest& request) const {
+  return request.each(
+      [&] { return std::make_unique<DenseEstimator>(*this, backend, std::min(request.most_frames, 256)); });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/flush_denormals.h"
@@ -22,19 +23,47 @@ void apply_gains(std::span<const Complex> gains, float kept, std::span<Complex> 
   }
 }
 
+/// The channels' mean power with the phases of the loudest. Their sum could cancel the speech.
+void merge_channels(std::span<const Complex> spectra, std::span<Complex> merged) {
+  const auto add_power = [](float sum, Complex bin) { return sum + power_of(bin.real(), bin.imag()); };
+  const size_t bins = merged.size();
+  const size_t channels = spectra.size() / bins;
+  std::span<const Complex> loudest = spectra;
+  float highest = 0;
+  for (size_t channel = 0; channel < channels; ++channel) {
+    const auto heard = spectra.subspan(channel * bins, bins);
+    const float power = std::accumulate(heard.begin(), heard.end(), 0.0F, add_power);
+    if (power > highest) std::tie(loudest, highest) = std::pair(heard, power);
+  }
+  for (size_t bin = 0; bin < bins; ++bin) {
+    float power = 0;
+    for (size_t channel = 0; channel < channels; ++channel) power = add_power(power, spectra[channel * bins + bin]);
+    const float own = add_power(0, loudest[bin]);
+    const float amplitude = std::sqrt(power / static_cast<float>(channels));
+    merged[bin] = own > 0 ? loudest[bin] * (amplitude / std::sqrt(own)) : amplitude;
+  }
+}
+
+int most_frames_in_block(const Framing& framing, int channels) {
+  return divide_up(kMostSamplesInBlock, framing.hop * channels);
+}
+
 }  // namespace
 
 float share_kept(double limit_db) { return static_cast<float>(std::pow(10.0, -limit_db / 20)); }
 
-Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads)
+Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads, ChannelMasks masks)
     : framing_(denoiser.framing(rate)),
       channels_(channels),
       delay_(denoiser.delay(rate)),
-      estimator_(denoiser.start_stream(backend, rate, channels)),
-      block_frames_(std::min(estimator_->frames_at_once(), divide_up(kMostSamplesInBlock, framing_.hop * channels))),
+      estimators_(denoiser.start_streams(
+          backend, {rate, masks == ChannelMasks::linked ? 1 : channels, most_frames_in_block(framing_, channels)})),
+      block_frames_(std::min(estimators_.front()->frames_at_once(), most_frames_in_block(framing_, channels))),
       pool_(threads),
       noisy_(channels, framing_.overlap() + block_frames_ * framing_.hop),
       filled_(framing_.overlap()),
+      heard_(block_frames_ * framing_.bins()),
+      gains_(estimators_.size()),
       log_powers_(framing_.bins()),
       shares_(block_frames_ * channels, framing_.frame),
       sums_(channels, framing_.frame),
@@ -42,8 +71,8 @@ Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int cha
   if (rate != framing_.rate) throw Error("this model takes audio at {} Hz, not {}", framing_.rate, rate);
   while (std::ssize(transforms_) < std::min(threads, block_frames_)) transforms_.emplace_back(framing_);
   const size_t most_waiting = block_frames_ + delay_ / framing_.hop;
-  gains_.reserve(most_waiting * framing_.bins());
-  waiting_.reserve(gains_.capacity() * channels);
+  for (std::vector<Complex>& gains : gains_) gains.reserve(most_waiting * framing_.bins());
+  waiting_.reserve(most_waiting * framing_.bins() * channels);
 }
 
 void Enhancer::process(std::span<const float> input, std::vector<float>& output) {
@@ -67,7 +96,8 @@ void Enhancer::finish(std::vector<float>& output) {
 }
 
 void Enhancer::reset() {
-  estimator_->reset();
+  for (const auto& estimator : estimators_) estimator->reset();
+  for (std::vector<Complex>& gains : gains_) gains.clear();
   filled_ = framing_.overlap();
   for (int channel = 0; channel < channels_; ++channel) std::ranges::fill(noisy_.row(channel).first(filled_), 0.0F);
   waiting_.clear();
@@ -120,9 +150,9 @@ void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& outp
   }
   filled_ -= frames * framing_.hop;
 
-  gains_.clear();
-  estimator_->push(std::span(waiting_).subspan(first_new * frame_size), is_last, gains_);
-  const size_t ready = gains_.size() / framing_.bins();
+  estimate_gains(first_new, frames, is_last);
+  // One channel may be ahead of the others, after a silence of its own.
+  const size_t ready = std::ranges::min_element(gains_, {}, &std::vector<Complex>::size)->size() / framing_.bins();
   for (size_t first = 0; first < ready; first += block_frames_) {
     const auto count = static_cast<int>(std::min<size_t>(ready - first, block_frames_));
     synthesise_frames(first, count);
@@ -132,7 +162,25 @@ void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& outp
     mean_log_power(std::span(waiting_).subspan(frame * frame_size, frame_size), log_powers_);
     listener_(log_powers_);
   }
-  waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(gains_) * channels_);
+  const auto bins = static_cast<ptrdiff_t>(ready * framing_.bins());
+  waiting_.erase(waiting_.begin(), waiting_.begin() + bins * channels_);
+  for (std::vector<Complex>& gains : gains_) gains.erase(gains.begin(), gains.begin() + bins);
+}
+
+void Enhancer::estimate_gains(size_t first_frame, int frames, bool is_last) {
+  const size_t bins = framing_.bins();
+  for (int index = 0; index < std::ssize(estimators_); ++index) {
+    for (int frame = 0; frame < frames; ++frame) {
+      const auto own = waiting_spectrum(first_frame + frame, index);
+      const auto heard = std::span(heard_).subspan(frame * bins, bins);
+      if (std::ssize(estimators_) == channels_) {
+        std::ranges::copy(own, heard.begin());
+      } else {
+        merge_channels({own.data(), channels_ * bins}, heard);
+      }
+    }
+    estimators_[index]->push(std::span(heard_).first(frames * bins), is_last, gains_[index]);
+  }
 }
 
 void Enhancer::synthesise_frames(size_t first, int count) {
@@ -140,7 +188,8 @@ void Enhancer::synthesise_frames(size_t first, int count) {
   for_each_frame(count, [&](FrameTransform& transform, int frame) {
     for (int channel = 0; channel < channels_; ++channel) {
       const auto spectrum = waiting_spectrum(first + frame, channel);
-      apply_gains(std::span(gains_).subspan((first + frame) * spectrum.size()), kept, spectrum);
+      apply_gains(std::span(gains_[channel % gains_.size()]).subspan((first + frame) * spectrum.size()), kept,
+                  spectrum);
       transform.synthesise(spectrum, shares_.row(frame * channels_ + channel));
     }
   });

@@ -19,6 +19,11 @@ inline constexpr double kDefaultLimitDb = std::numeric_limits<double>::infinity(
 /// The share of its amplitude that a sound keeps when at most `limit_db` are removed.
 float share_kept(double limit_db);
 
+enum class ChannelMasks {
+  separate,  ///< Each channel gets its own, so that a noisy microphone does no harm to a clean one.
+  linked,    ///< All get that of their mean power.
+};
+
 /// Enhances one stream of interleaved samples at a rate that the denoiser takes, in memory that does not grow with its
 /// length. The output lines up with the input sample for sample, and does not depend on the sizes of the blocks or on
 /// the number of threads. With one thread on the CPU, it neither allocates nor locks once it is made.
@@ -28,7 +33,8 @@ class Enhancer {
   using SpectrumListener = std::function<void(std::span<const float>)>;
 
   /// `threads` share the transforms of large blocks. Throws an Error if the denoiser does not take the rate.
-  Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads = 1);
+  Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads = 1,
+           ChannelMasks masks = ChannelMasks::separate);
 
   /// The longest that a sample waits before it comes out, in samples of one channel.
   int delay() const { return delay_; }
@@ -54,6 +60,7 @@ class Enhancer {
   std::span<Complex> waiting_spectrum(size_t frame, int channel);
   void take_samples(std::span<const float> input);
   void enhance_frames(int frames, bool is_last, std::vector<float>& output);
+  void estimate_gains(size_t first_frame, int frames, bool is_last);
   void synthesise_frames(size_t first, int count);
   void overlap_add(int frame, std::vector<float>& output);
 
@@ -62,15 +69,16 @@ class Enhancer {
   int delay_;
   std::atomic<float> kept_ = 0;
   SpectrumListener listener_;
-  std::unique_ptr<GainEstimator> estimator_;
+  GainEstimators estimators_;  ///< One for each channel, or one for all.
   int block_frames_;
   ThreadPool pool_;
   std::vector<FrameTransform> transforms_;  ///< One for each thread.
 
-  Matrix noisy_;                  ///< For each channel, the samples from the start of the next frame on.
-  int filled_ = 0;                ///< How many of those have come.
-  std::vector<Complex> waiting_;  ///< The spectra whose gains have not come yet.
-  std::vector<Complex> gains_;
+  Matrix noisy_;                             ///< For each channel, the samples from the start of the next frame on.
+  int filled_ = 0;                           ///< How many of those have come.
+  std::vector<Complex> waiting_;             ///< The spectra whose gains have not come yet.
+  std::vector<Complex> heard_;               ///< The new ones as an estimator takes them.
+  std::vector<std::vector<Complex>> gains_;  ///< From each estimator, for the first of the waiting frames.
   std::vector<float> log_powers_;
   Matrix shares_;  ///< The synthesised frames of a block, channel by channel.
   Matrix sums_;    ///< For each channel, the sum of the frames that overlap the next.

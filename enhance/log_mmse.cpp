@@ -49,11 +49,11 @@ class BinTracker {
 
 class LogMmseEstimator final : public GainEstimator {
  public:
-  LogMmseEstimator(int bins, int channels) : frame_size_(bins * channels), log_powers_(bins), trackers_(bins) {}
+  explicit LogMmseEstimator(int bins) : log_powers_(bins), trackers_(bins) {}
 
   void push(std::span<const Complex> spectra, bool /*is_last*/, std::vector<Complex>& gains) override {
-    for (; !spectra.empty(); spectra = spectra.subspan(frame_size_)) {
-      mean_log_power(spectra.first(frame_size_), log_powers_);
+    for (; !spectra.empty(); spectra = spectra.subspan(trackers_.size())) {
+      mean_log_power(spectra.first(trackers_.size()), log_powers_);
       // Digital silence says nothing about the noise.
       if (std::ranges::max(log_powers_) <= log_power(0)) {
         gains.insert(gains.end(), trackers_.size(), 1);
@@ -72,7 +72,6 @@ class LogMmseEstimator final : public GainEstimator {
   }
 
  private:
-  int frame_size_;
   std::vector<float> log_powers_;
   std::vector<BinTracker> trackers_;
   int64_t frames_ = 0;
@@ -81,8 +80,8 @@ class LogMmseEstimator final : public GainEstimator {
 class LogMmse final : public Denoiser {
  public:
   Framing framing(int rate) const override { return Framing::standard(rate); }
-  std::unique_ptr<GainEstimator> start_stream(Backend& /*backend*/, int rate, int channels) const override {
-    return std::make_unique<LogMmseEstimator>(framing(rate).bins(), channels);
+  GainEstimators start_streams(Backend& /*backend*/, const StreamRequest& request) const override {
+    return request.each([&] { return std::make_unique<LogMmseEstimator>(framing(request.rate).bins()); });
   }
 };
 

@@ -1,1 +1,1 @@
-quell_add_folder(quell_features SUBFOLDERS metrics PUBLIC quell_base PRIVATE Eigen3::Eigen PkgConfig::highway PkgConfig::kissfft)
+quell_add_folder(quell_features PUBLIC quell_base PRIVATE Eigen3::Eigen PkgConfig::highway PkgConfig::kissfft)

@@ -5,7 +5,7 @@
 #include "features/bin_formulas.h"
 #include "features/running_level.h"
 
-// What the band network sees and predicts, defined for one frequency bin.
+// What the band network sees and predicts, defined for one frequency bin, or for one point that stands for a few.
 
 namespace quell {
 
@@ -30,8 +30,8 @@ struct CompressedBin {
   static constexpr float kExponent = 0.3F;
   static constexpr float kLeastPower = 1e-8F;
 
-  QUELL_HOST_DEVICE explicit CompressedBin(Bin bin)
-      : power(bin.power() + kLeastPower), factor(powf(power, (kExponent - 1) / 2)), value(bin * factor) {}
+  QUELL_HOST_DEVICE explicit CompressedBin(Bin bin, float floor = 0)
+      : power(bin.power() + kLeastPower + floor), factor(powf(power, (kExponent - 1) / 2)), value(bin * factor) {}
 
   QUELL_HOST_DEVICE float magnitude() const { return factor * sqrtf(power); }
 
@@ -43,13 +43,13 @@ struct CompressedBin {
 /// 70 dB under the level.
 inline constexpr float kFloorUnderLevel = 1e-7F;
 
-QUELL_HOST_DEVICE inline float floored_log_power(Bin bin, FrameLevel level) {
-  return logf(bin.power() + kFloorUnderLevel * level.power);
+QUELL_HOST_DEVICE inline float floored_log_power(float power, FrameLevel level) {
+  return logf((level.is_silent() ? 0 : power) + kFloorUnderLevel * level.power);
 }
 
-/// A bin's running mean log power, after one more frame.
-QUELL_HOST_DEVICE inline float next_trend(float trend, Bin bin, FrameLevel level) {
-  return level.trend_rate > 0 ? trend + level.trend_rate * (floored_log_power(bin, level) - trend) : trend;
+/// A point's running mean log power, after one more frame.
+QUELL_HOST_DEVICE inline float next_trend(float trend, float log_power, FrameLevel level) {
+  return trend + level.trend_rate * (log_power - trend);
 }
 
 inline constexpr int kFeaturePlanes = 4;
@@ -58,30 +58,46 @@ inline constexpr float kLevelPlaneOffset = 4;
 inline constexpr float kLevelPlaneScale = 0.25F;
 inline constexpr float kTrendPlaneScale = 1.0F / 3;
 
-/// The log power against the level and against the bin's own trend, then the compressed real and imaginary parts.
-struct BinFeatures {
-  float planes[kFeaturePlanes] = {};
+/// The log power against the level and against the point's own trend, then the compressed real and imaginary parts.
+struct PointFeatures {
+  float planes[kFeaturePlanes];
 };
 
-QUELL_HOST_DEVICE inline BinFeatures features_of(Bin bin, int index, FrameLevel level, float trend) {
-  const bool is_silent = level.trend_rate == 0;
-  if (is_silent) bin = {};
-  const float log_power = floored_log_power(bin, level);
+/// A frame's level, in the forms that the features of all its points use.
+struct FrameScale {
+  QUELL_HOST_DEVICE explicit FrameScale(FrameLevel level)
+      : is_silent(level.is_silent()), log_power(logf(level.power)), inverse_amplitude(1 / sqrtf(level.power)) {}
+
+  bool is_silent;
+  float log_power, inverse_amplitude;
+};
+
+QUELL_HOST_DEVICE inline PointFeatures features_of(float log_power, float trend, FrameScale scale) {
+  return {{(log_power - scale.log_power + kLevelPlaneOffset) * kLevelPlaneScale,
+           scale.is_silent ? 0 : (log_power - trend) * kTrendPlaneScale, 0, 0}};
+}
+
+/// For a point that is one bin.
+QUELL_HOST_DEVICE inline void add_phase(Bin bin, int index, FrameScale scale, PointFeatures& features) {
+  if (scale.is_silent) return;
   // The sign moves the origin of the phase to the middle of the frame, so that a tone's bins agree.
-  const Bin compressed = CompressedBin(bin * ((index % 2 == 0 ? 1.0F : -1.0F) / sqrtf(level.power))).value;
-  return {{(log_power - logf(level.power) + kLevelPlaneOffset) * kLevelPlaneScale,
-           is_silent ? 0 : (log_power - trend) * kTrendPlaneScale, compressed.real, compressed.imag}};
+  const Bin compressed =
+      CompressedBin(bin * (index % 2 == 0 ? scale.inverse_amplitude : -scale.inverse_amplitude)).value;
+  features.planes[2] = compressed.real;
+  features.planes[3] = compressed.imag;
 }
 
 /// The factor on a noisy bin that two outputs of the network stand for.
 struct ComplexMask {
-  QUELL_HOST_DEVICE ComplexMask(float gain_output, float turn_output)
-      : gain(1 / (1 + expf(-gain_output))), turn(1 - 2 / (1 + expf(2 * turn_output))) {}
+  QUELL_HOST_DEVICE explicit ComplexMask(float gain_output) : gain(1 / (1 + expf(-gain_output))) {}
+  QUELL_HOST_DEVICE ComplexMask(float gain_output, float turn_output) : ComplexMask(gain_output) {
+    turn = 1 - 2 / (1 + expf(2 * turn_output));
+  }
 
   QUELL_HOST_DEVICE Bin factor() const { return {gain, gain * turn}; }
 
-  float gain;  ///< A sigmoid.
-  float turn;  ///< A hyperbolic tangent: that of the angle by which the phase turns.
+  float gain;      ///< A sigmoid.
+  float turn = 0;  ///< A hyperbolic tangent: that of the angle by which the phase turns.
 };
 
 }  // namespace quell

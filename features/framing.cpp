@@ -1,5 +1,6 @@
 #include "features/framing.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -9,15 +10,27 @@
 
 namespace quell {
 
-Framing Framing::standard(int rate, WindowShape window) {
-  constexpr double kFrameSeconds = 0.032;
-  constexpr double kLongestSeconds = 0.033;
-  auto least = static_cast<int>(std::lround(rate * kFrameSeconds));
+namespace {
+
+Framing lasting(double seconds, int rate, WindowShape window) {
+  constexpr int kShortest = 4;
+  const double longest = std::max(rate * seconds * 33 / 32, kShortest + 1.0);
+  auto least = std::max(static_cast<int>(std::lround(rate * seconds)), kShortest);
   // At a few unusual rates the next fast size is too long a delay, and the one before it serves.
-  while (RealFft::next_fast_size(least) >= rate * kLongestSeconds) --least;
+  while (RealFft::next_fast_size(least) >= longest) --least;
   const int frame = RealFft::next_fast_size(least);
   return {rate, frame, frame / 2, window};
 }
+
+}  // namespace
+
+Framing Framing::standard(int rate, WindowShape window) { return lasting(0.032, rate, window); }
+
+Framing Framing::at_rate(int other_rate) const {
+  return other_rate == rate ? *this : lasting(static_cast<double>(frame) / rate, other_rate, window);
+}
+
+int Framing::bins_in(double hertz) const { return static_cast<int>(std::lround(hertz * frame / rate)); }
 
 int64_t Framing::frame_count(int64_t samples) const { return samples == 0 ? 0 : divide_up(samples + overlap(), hop); }
 

@@ -21,6 +21,11 @@ struct Framing {
   /// Frames of 32 ms at half overlap, rounded up to a size with a fast FFT.
   static Framing standard(int rate, WindowShape window = WindowShape::hamming);
 
+  /// Frames that last about as long at another rate, at half overlap, so that their bins are about as far apart.
+  Framing at_rate(int other_rate) const;
+
+  /// How many bins lie in a span of frequencies, to the nearest.
+  int bins_in(double hertz) const;
   int bins() const { return frame / 2 + 1; }
   /// The samples by which synthesis trails analysis.
   int overlap() const { return frame - hop; }

@@ -1,16 +1,16 @@
 add_library(quell_cuda_options INTERFACE)
-target_link_libraries(quell_cuda_options INTERFACE quell_train CUDA::cudart_static)
+target_link_libraries(quell_cuda_options INTERFACE quell_trainer CUDA::cudart_static)
 target_compile_options(quell_cuda_options INTERFACE
-  "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math;-DQUELL_HOST_DEVICE=__host__ __device__>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math;--extended-lambda;-DQUELL_HOST_DEVICE=__host__ __device__>")
 
 # Hopper's matrix instructions exist in no other architecture, so its kernels are built for it alone.
-file(GLOB hopper_sources CONFIGURE_DEPENDS hopper/*.cu)
+file(GLOB hopper_sources CONFIGURE_DEPENDS fused/hopper/*.cu)
 add_library(quell_hopper OBJECT ${hopper_sources})
 set_target_properties(quell_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
 target_compile_options(quell_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
 target_link_libraries(quell_hopper PRIVATE quell_cuda_options)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp kernels/*.cu)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp fused/*.cu kernels/*.cu ops/*.cu)
 add_library(quell_cuda MODULE ${sources})
 target_link_libraries(quell_cuda PRIVATE quell_cuda_options quell_hopper CUDA::cublasLt)
 target_link_options(quell_cuda PRIVATE LINKER:--no-undefined,--as-needed)

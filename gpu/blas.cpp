@@ -1,5 +1,8 @@
 #include "gpu/blas.h"
 
+#include <bit>
+#include <utility>
+
 #include "base/error.h"
 #include "gpu/check.h"
 
@@ -30,7 +33,8 @@ cublasLtMatmulDescOpaque_t operation_of(Transposed transposed) {
   return operation;
 }
 
-cublasLtMatmulPreferenceOpaque_t preference_for(size_t workspace_bytes) {
+cublasLtMatmulPreferenceOpaque_t preference_for(size_t workspace_bytes, const TensorView& a, const TensorView& b,
+                                                const TensorView& c) {
   cublasLtMatmulPreferenceOpaque_t preference{};
   QUELL_CHECKED(cublasLtMatmulPreferenceInit, &preference);
   QUELL_CHECKED(cublasLtMatmulPreferenceSetAttribute, &preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
@@ -39,6 +43,14 @@ cublasLtMatmulPreferenceOpaque_t preference_for(size_t workspace_bytes) {
   const uint32_t reductions = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
   QUELL_CHECKED(cublasLtMatmulPreferenceSetAttribute, &preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                 &reductions, sizeof reductions);
+  // Some columns of a wider tensor are less aligned than the 256 bytes that cuBLAS takes for granted.
+  for (const auto& [attribute, tensor] : {std::pair{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, b},
+                                          std::pair{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, a},
+                                          std::pair{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, c},
+                                          std::pair{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, c}}) {
+    const uint32_t bytes = 1U << std::countr_zero(reinterpret_cast<uintptr_t>(tensor.data) | 256U);
+    QUELL_CHECKED(cublasLtMatmulPreferenceSetAttribute, &preference, attribute, &bytes, sizeof bytes);
+  }
   return preference;
 }
 
@@ -60,7 +72,7 @@ void Blas::multiply(const Queue& queue, Transposed transposed, const TensorView&
   auto b_layout = layout_of(b, transposed == Transposed::tn ? b.rows : padded(b.rows), padded(b.cols));
   auto c_layout = layout_of(c, transposed == Transposed::tn ? padded(c.rows) : c.rows, padded(c.cols));
   auto operation = operation_of(transposed);
-  auto preference = preference_for(queue.workspace_bytes);
+  auto preference = preference_for(queue.workspace_bytes, a, b, c);
 
   // Transposed, c = a * b reads c' = b' * a'. The algorithm is chosen by rule: timing would vary from run to run.
   cublasLtMatmulHeuristicResult_t choice{};

@@ -1,12 +1,14 @@
 #include "gpu/cuda_backend.h"
 
+#include "base/error.h"
 #include "gpu/check.h"
 #include "gpu/kernels/kernels.h"
+#include "gpu/ops/kernels.h"
 
 namespace quell::gpu {
 
 // An upload may still be reading the pinned buffers.
-CudaBackend::~CudaBackend() { lanes_.drain(); }
+CudaBackend::~CudaBackend() { streams_.drain(); }
 
 DeviceMemory CudaBackend::allocate(size_t bytes) {
   if (bytes == 0) return {};
@@ -88,6 +90,51 @@ void CudaBackend::advance(const Schedule& schedule, const UpdateRule& rule, Step
 void CudaBackend::update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) {
   require_shape(gradient, target.weights.rows, target.weights.cols, "a gradient");
   gpu::update(queue(), target, gradient, rule);
+}
+
+void CudaBackend::clip_norm(TensorView gradients, float limit) { gpu::clip_norm(queue(), gradients, limit); }
+
+void CudaBackend::part_loss(const PartLoss& loss) {
+  loss.require_shapes();
+  gpu::part_loss(queue(), loss);
+}
+
+void CudaBackend::sample_units(TensorView probabilities, const UnitSampler& sampler, TensorView states) {
+  require_shape(states, probabilities.rows, probabilities.cols, "a layer's states");
+  gpu::sample_units(queue(), probabilities, sampler, states);
+}
+
+void CudaBackend::add_scaled(TensorView from, float factor, TensorView to, float kept) {
+  require_shape(to, from.rows, from.cols, "a scaled sum");
+  gpu::add_scaled(queue(), from, factor, to, kept);
+}
+
+void CudaBackend::band_features(const BandFeatures& job) { gpu::band_features(queue(), job); }
+
+void CudaBackend::analyse(const StftJob& job) {
+  if (job.frame > kLongestFrame)
+    throw Error("a GPU mixes in frames of up to {} samples; use --device cpu", kLongestFrame);
+  gpu::analyse(queue(), job);
+}
+
+void CudaBackend::synthesise(const StftJob& job) { gpu::synthesise(queue(), job); }
+
+void CudaBackend::run(const TeamJob& job) { gpu::run(queue(), job); }
+
+void CudaBackend::forward(const Operation& operation, const OpCall& call) {
+  operation.visit([&]<class Kind>(const Kind& kind) {
+    if constexpr (std::is_same_v<Kind, Linear>) {
+      kind.forward(*this, call);
+    } else {
+      gpu::forward(queue(), kind, call);
+    }
+  });
+}
+
+void CudaBackend::backward(const Operation& operation, const OpCall& call, const OpGradients& gradients) {
+  operation.visit([&](const auto& kind) {
+    if constexpr (kHasBackwardKernel<decltype(kind)>) gpu::backward(queue(), kind, call, gradients);
+  });
 }
 
 }  // namespace quell::gpu

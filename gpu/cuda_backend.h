@@ -1,18 +1,19 @@
 #pragma once
 
 #include "gpu/blas.h"
-#include "gpu/lanes.h"
+#include "gpu/fused_layers.h"
 #include "gpu/nccl_exchange.h"
 #include "gpu/staging.h"
-#include "nnet/train/training_backend.h"
+#include "gpu/streams.h"
+#include "trainer/training_backend.h"
 
 namespace quell::gpu {
 
 /// What one thread needs to drive a card: streams with their workspaces, a cuBLAS handle and pinned buffers.
-/// It checks shapes and chooses kernels; the kernels themselves are in kernels/ and hopper/.
+/// It checks shapes and chooses kernels; the kernels themselves are in kernels/, ops/ and fused/.
 class CudaBackend final : public TrainingBackend {
  public:
-  CudaBackend(const Card& card, int side_lanes) : lanes_(card, side_lanes) {}
+  CudaBackend(const Card& card, int side_streams) : streams_(card, side_streams) {}
   ~CudaBackend() override;
 
   DeviceMemory allocate(size_t bytes) override;
@@ -21,10 +22,10 @@ class CudaBackend final : public TrainingBackend {
   void clear(void* memory, size_t bytes) override;
   void wait() override;
 
-  std::function<void()> record(std::function<void()> work) override { return lanes_.record(work); }
-  void aside(const std::function<void()>& work) override { lanes_.aside(work); }
-  void join() override { lanes_.join(); }
-  std::unique_ptr<GradientExchange> link_devices(const Ranks& ranks) override { return open_nccl(lanes_, ranks); }
+  std::function<void()> record(std::function<void()> work) override { return streams_.record(work); }
+  void aside(const std::function<void()>& work) override { streams_.aside(work); }
+  void join() override { streams_.join(); }
+  std::unique_ptr<GradientExchange> link_devices(const Ranks& ranks) override { return open_nccl(streams_, ranks); }
 
   void convert(TensorView from, TensorView to) override;
   void gather_windows(const WindowSource& source, const Dropout& dropout, TensorView batch) override;
@@ -43,46 +44,29 @@ class CudaBackend final : public TrainingBackend {
   void advance(const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step) override;
   void update(const UpdateTarget& target, TensorView gradient, const UpdateRule& rule) override;
   void clip_norm(TensorView gradients, float limit) override;
-  void mix(const MixJob& job) override;
-  void code_frames(const FrameCodingJob& job) override;
-
-  void frame_powers(TensorView spectra, float* powers) override;
   void band_features(const BandFeatures& job) override;
-  void add_rows(TensorView addend, TensorView y) override;
-  void rms_norm(TensorView x, TensorView gain, TensorView y) override;
-  void apply_taps(TensorView hidden, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
-                  TensorView result) override;
-  void gate(TensorView hidden, TensorView mix, TensorView gated) override;
-  void band_sums(TensorView x, TensorView sums) override;
-  void rms_norm_backward(const HalfErrors& errors, TensorView gain, TensorView gain_gradient) override;
-  void taps_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape,
-                     TensorView taps_gradient) override;
-  void gate_backward(const HalfErrors& errors, TensorView mix, TensorView mix_gradient) override;
-  void find_misses(const Masking& job, TensorView misses) override;
-  void misses_backward(const Masking& job, TensorView slopes, TensorView error) override;
-  void resynthesise(const Resynthesis& job) override;
-  void spectrum_loss(const SpectrumLoss& loss) override;
+  void analyse(const StftJob& job) override;
+  void synthesise(const StftJob& job) override;
+  void run(const TeamJob& job) override;
 
+  void forward(const Operation& operation, const OpCall& call) override;
+  void backward(const Operation& operation, const OpCall& call, const OpGradients& gradients) override;
+
+  Fusion fuse(const FusionRequest& request) override;
   void dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) override;
   TensorView dense_backward(TensorView error, TensorView weights, const SavedOutput& below, TensorView error_below,
                             TensorView strip_sums) override;
   void update_by_product(const UpdateTarget& target, TensorView error, TensorView input, TensorView scratch,
                          const UpdateRule& rule) override;
   void orthogonalise(std::span<const OrthogonalStep> steps, float momentum) override;
-  void time_half(TensorView x, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
-                 const HalfScratch& scratch, TensorView y) override;
-  void band_half(TensorView x, const BandHalf& half, const HalfScratch& scratch, TensorView y) override;
-  void time_half_backward(const HalfErrors& errors, const TimeHalf& half, ClipShape shape, const HalfScratch& scratch,
-                          const TimeHalf& gradients) override;
-  void band_half_backward(const HalfErrors& errors, const BandHalf& half, const HalfScratch& scratch,
-                          const BandHalf& gradients) override;
 
  private:
-  Queue queue() const { return lanes_.current(); }
+  Queue queue() const { return streams_.current(); }
 
-  Lanes lanes_;  // First, since it makes the card current for the others.
+  Streams streams_;  // First, since it makes the card current for the others.
   Blas blas_;
   Staging staging_;
+  LayerFuser fuser_{*this, streams_};
 };
 
 }  // namespace quell::gpu

@@ -1,6 +1,10 @@
 // The one entry point of the CUDA module, and the devices that it opens.
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "base/error.h"
+#include "base/settings.h"
 #include "base/version.h"
 #include "gpu/check.h"
 #include "gpu/cuda_backend.h"
@@ -10,11 +14,21 @@
 namespace quell::gpu {
 namespace {
 
+/// Lets a large card stand in for a small one.
+size_t shared_memory_cap() {
+  int kib = 1024;
+  Settings settings;
+  const Setting& cap = settings.add("QUELL_MAX_SHARED_KIB", kib, {48, 1024}, "");
+  if (const char* text = std::getenv(cap.name.c_str())) cap.parse(text);
+  return static_cast<size_t>(kib) << 10;
+}
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int index) {
     QUELL_CHECKED(cudaGetDeviceProperties, &properties_, index);
-    card_ = {index, 10 * properties_.major + properties_.minor, properties_.multiProcessorCount};
+    card_ = {index, 10 * properties_.major + properties_.minor, properties_.multiProcessorCount,
+             std::min(properties_.sharedMemPerBlockOptin, shared_memory_cap())};
     QUELL_CHECKED(cudaSetDevice, index);
     if (!has_kernels_for_current_card()) {
       throw Error("this build has no kernels for the {}; build it with -DCMAKE_CUDA_ARCHITECTURES={}", properties_.name,
@@ -36,8 +50,8 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<TrainingBackend> open_training_backend(int /*threads*/) const override {
-    constexpr int kSideLanes = 4;
-    return std::make_unique<CudaBackend>(card_, kSideLanes);
+    constexpr int kSideStreams = 4;
+    return std::make_unique<CudaBackend>(card_, kSideStreams);
   }
 
  private:

@@ -11,7 +11,7 @@
 #include <exception>
 
 #include "gpu/check.h"
-#include "nnet/train/ranks.h"
+#include "trainer/ranks/ranks.h"
 
 namespace quell::gpu {
 namespace {
@@ -45,7 +45,7 @@ struct Nccl {
 /// All sums go to one stream of their own, since NCCL needs them in the same order on every card.
 class NcclExchange final : public GradientExchange {
  public:
-  NcclExchange(const Lanes& lanes, const Ranks& ranks) : lanes_(lanes) {
+  NcclExchange(const Streams& streams, const Ranks& ranks) : streams_(streams) {
     ncclUniqueId id{};
     if (ranks.is_leader()) nccl_.check(nccl_.ncclGetUniqueId(&id), "ncclGetUniqueId");
     std::string bytes(id.internal, sizeof id.internal);
@@ -60,13 +60,13 @@ class NcclExchange final : public GradientExchange {
   }
 
   void start(std::span<float> values) override {
-    follow(stream_.get(), lanes_.current().stream);
+    follow(stream_.get(), streams_.current().stream);
     nccl_.check(nccl_.ncclAllReduce(values.data(), values.data(), values.size(), ncclFloat, ncclAvg, communicator_,
                                     stream_.get()),
                 "ncclAllReduce");
   }
 
-  void finish() override { follow(lanes_.current().stream, stream_.get()); }
+  void finish() override { follow(streams_.current().stream, stream_.get()); }
   bool can_be_recorded() const override { return true; }
 
  private:
@@ -75,7 +75,7 @@ class NcclExchange final : public GradientExchange {
     QUELL_CHECKED(cudaStreamWaitEvent, follower, reached_.get());
   }
 
-  const Lanes& lanes_;
+  const Streams& streams_;
   Nccl nccl_;
   Stream stream_ = make_stream(Priority::high);  // Other cards wait for what it does.
   Event reached_ = make_event();
@@ -84,16 +84,16 @@ class NcclExchange final : public GradientExchange {
 
 }  // namespace
 
-std::unique_ptr<GradientExchange> open_nccl(const Lanes& lanes, const Ranks& ranks) {
-  QUELL_CHECKED(cudaSetDevice, lanes.current().card.index);
-  return std::make_unique<NcclExchange>(lanes, ranks);
+std::unique_ptr<GradientExchange> open_nccl(const Streams& streams, const Ranks& ranks) {
+  QUELL_CHECKED(cudaSetDevice, streams.current().card.index);
+  return std::make_unique<NcclExchange>(streams, ranks);
 }
 
 }  // namespace quell::gpu
 
 #else
 
-std::unique_ptr<quell::GradientExchange> quell::gpu::open_nccl(const Lanes& /*lanes*/, const Ranks& /*ranks*/) {
+std::unique_ptr<quell::GradientExchange> quell::gpu::open_nccl(const Streams& /*streams*/, const Ranks& /*ranks*/) {
   throw Error("Quell was built without NCCL. Install it and build again, or use --sums mpi");
 }
 

@@ -9,6 +9,10 @@ struct Card {
   int index = 0;
   int capability = 0;  ///< 90 for compute capability 9.0.
   int multiprocessors = 0;
+  size_t shared_bytes = 0;  ///< The most that a block may ask for.
+
+  /// Whether it runs the kernels in fused/hopper/.
+  bool is_hopper() const { return capability == 90 && shared_bytes >= 227 << 10; }
 };
 
 /// Where a kernel or product runs. Others own the stream and the workspace.

@@ -15,7 +15,7 @@ QUELL_HOST_DEVICE inline float activated(Activation activation, float x) {
 }
 
 /// The activation's derivative where its value is `y`.
-QUELL_HOST_DEVICE inline float activation_slope(Activation activation, float y) {
+QUELL_HOST_DEVICE inline float activation_derivative(Activation activation, float y) {
   if (activation == Activation::sigmoid) return y * (1.0F - y);
   return activation == Activation::relu && y <= 0 ? 0.0F : 1.0F;
 }

@@ -5,12 +5,15 @@
 #include <span>
 
 #include "nnet/activation.h"
-#include "nnet/band/features.h"
 #include "nnet/dropout.h"
+#include "nnet/graph/fused_layer.h"
 #include "nnet/tensor_view.h"
 #include "nnet/window.h"
 
 namespace quell {
+
+struct BandFeatures;
+struct Operation;
 
 /// Memory on a device. Any back end of that device may use it.
 using DeviceMemory = std::unique_ptr<void, std::function<void(void*)>>;
@@ -25,8 +28,7 @@ struct DenseLayer {
 /// One thread's way to compute on a device: memory and the forward operations.
 ///
 /// Operations run in the order of the calls, perhaps after they return. Spans and pointers are into the device's
-/// memory unless they are named `host`. The pure virtual operations are the primitives, which take any shape. The
-/// others are defined by primitives, and a back end may replace them with a fused kernel for the shapes it knows.
+/// memory unless they are named `host`.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -56,35 +58,17 @@ class Backend {
   /// x = dropout(activation(x + bias))
   virtual void activate(TensorView x, TensorView bias, Activation activation, const Dropout& dropout) = 0;
 
-  // The band network's primitives. Apart from spectra, their tensors hold whole frames of bands.
-
-  /// The mean power of the bins of each spectrum.
-  virtual void frame_powers(TensorView spectra, float* powers) = 0;
-  virtual void band_features(const BandFeatures& job) = 0;
-  /// y += addend, whose rows repeat if they are fewer.
-  virtual void add_rows(TensorView addend, TensorView y) = 0;
-  virtual void rms_norm(TensorView x, TensorView gain, TensorView y) = 0;
-  /// The half's filters along time, with their bias and ReLU. Also brings the history up to date.
-  virtual void apply_taps(TensorView hidden, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
-                          TensorView result) = 0;
-  /// gated = a * (1 + mix * silu(b)), where `hidden` holds a and b side by side.
-  virtual void gate(TensorView hidden, TensorView mix, TensorView gated) = 0;
-
+  /// The two together, which a back end may do in one kernel.
   virtual void dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) {
     multiply_nt(input, layer.weights, output);
     activate(output, layer.bias, layer.activation, dropout);
   }
 
-  /// `y` is not `x`.
-  virtual void time_half(TensorView x, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
-                         const HalfScratch& scratch, TensorView y);
-  virtual void band_half(TensorView x, const BandHalf& half, const HalfScratch& scratch, TensorView y);
+  virtual void band_features(const BandFeatures& job) = 0;
 
- protected:
-  // A half up to the input of its last layer, which these leave in `scratch.wide` and in `scratch.narrow`.
-  void time_inside(TensorView x, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
-                   const HalfScratch& scratch);
-  void band_inside(TensorView x, const BandHalf& half, const HalfScratch& scratch);
+  /// One operation of a graph, at any shape.
+  virtual void forward(const Operation& operation, const OpCall& call) = 0;
+  virtual Fusion fuse(const FusionRequest& request) = 0;
 };
 
 }  // namespace quell

@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "features/framing.h"
 #include "nnet/band/band_config.h"
-#include "nnet/dense_config.h"
+#include "nnet/dense/dense_config.h"
 #include "nnet/weights.h"
 
 namespace quell {
@@ -29,8 +29,9 @@ struct ModelConfig {
   void resolve();
 
   Framing framing() const { return {rate, frame.value(), hop.value(), window}; }
-  /// The longest that a sample waits in a live stream, in samples.
-  int delay() const;
+  Graph graph() const;
+  /// The longest that a sample waits in a live stream, in samples. Empty if the network looks ahead, and cannot stream.
+  std::optional<int> delay() const;
 };
 
 struct Model {
@@ -39,8 +40,6 @@ struct Model {
 
   /// Throws an Error unless the weights are finite and have every array that the configuration calls for.
   void validate() const;
-  /// How many values training adjusts.
-  int64_t parameter_count() const;
 };
 
 }  // namespace quell

@@ -26,6 +26,11 @@ struct TensorView {
   QUELL_HOST_DEVICE float* floats(int row = 0) const { return static_cast<float*>(data) + int64_t{row} * stride; }
 
   TensorView first_rows(int count) const { return {data, precision, count, cols, stride}; }
+  /// Its padding is then other columns, so it must start and end at multiples of 8.
+  TensorView columns(int first, int count) const {
+    if (data == nullptr) return {};
+    return {static_cast<char*>(data) + first * size_of(precision), precision, rows, count, stride};
+  }
   /// Without data if this has none.
   TensorView rows_from(int first) const {
     if (data == nullptr) return {};

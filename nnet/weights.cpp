@@ -28,6 +28,9 @@ const Weights::Array& Weights::get(const std::string& name, const std::vector<in
 
 Matrix Weights::matrix(const std::string& name, const std::vector<int64_t>& shape) const {
   const Array& array = get(name, shape);
+  if (shape.empty() || shape.size() > 2) {
+    throw Error("the tensor {} has {} dimensions, but a matrix has one or two", name, shape.size());
+  }
   Matrix result(shape.size() == 1 ? 1 : shape.front(), static_cast<int>(shape.back()));
   std::ranges::copy(array.values, result.values().begin());
   return result;

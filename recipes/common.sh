@@ -19,7 +19,7 @@ quell=$bin/quell
 build_packages=(
   g++ cmake ninja-build ccache pkg-config libsndfile1-dev libboost-program-options-dev libeigen3-dev libhwy-dev
   libopenblas-dev libkissfft-dev librandom123-dev libsoxr-dev libinih-dev libfmt-dev nlohmann-json3-dev libxxhash-dev
-  libonnx-dev libprotobuf-dev ladspa-sdk libopenmpi-dev openmpi-bin
+  libonnx-dev libprotobuf-dev ladspa-sdk libopenmpi-dev openmpi-bin libavformat-dev libavcodec-dev libavutil-dev
 )
 
 say() { printf '== %s\n' "$*" >&2; }
@@ -153,7 +153,7 @@ enhance_and_score() {
   stage "enhance-$name" "$quell" enhance "$noisy" "$enhanced" --model "$model" --overwrite
   mkdir -p "$work/scores"
   stage "score-$name" output_to "$scores.txt" "$quell" score --clean "$clean" --noisy "$noisy" --enhanced "$enhanced" \
-    --rate 16000 --csv "$scores.csv" --report "$scores.html"
+    --rate 16000 --csv "$scores.csv" --report "$scores.html" --overwrite
   say "Results on $name; see and hear them in $scores.html"
   if find_python pesq numpy scipy soundfile soxr; then
     stage "pesq-$name" output_to "$scores.pesq" "$python" "$root/recipes/pesq_row.py" "$scores.csv"

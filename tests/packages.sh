@@ -49,6 +49,7 @@ use_prefix() {
   "$quell" train --noisy noisy.wav --clean clean.wav --out "$run" --hidden 32 --batch 32 --steps 300 --quiet
   "$quell" enhance noisy.wav "$run/trained.wav" --model "$run/model.safetensors" --quiet
   "$quell" enhance noisy.wav "$run/built-in.wav" --quiet
+  "$quell" enhance noisy.wav "$run/through-libav.flac" --quiet
   has '"si_sdr"' "$quell" score --clean clean.wav --enhanced "$run/trained.wav" --json --quiet
   has LibriSpeech cat "$1/share/doc/quell/copyright"
 }
@@ -69,7 +70,7 @@ END
 
 git clone --quiet "file://$root" source
 say "The .deb"
-source/packaging/make-deb.sh . "$@"
+source/cmake/make-deb.sh . "$@"
 say "An install from the source"
 cmake -S source -B source/build -G Ninja "$@" -DQUELL_CUDA=OFF >&2
 cmake --build source/build >&2

@@ -11,7 +11,7 @@ Installs what the tests need, builds them and runs them.
   --werror     Treat compiler warnings as errors
   --gtest_...  Passed to GoogleTest, such as --gtest_filter='Score*'. Only its tests then run.
 
-With QUELL_BIN set to a folder that holds quell and quell_tests, nothing is installed or built, and only GoogleTest's
+With QUELL_BIN set to a folder that holds quell, its modules and quell_tests, nothing is installed or built, and only GoogleTest's
 tests run."
 
 cmake_options=(-DQUELL_TESTS=ON)
@@ -26,7 +26,7 @@ for argument; do
   esac
 done
 
-test_packages=(libgtest-dev libgmock-dev ffmpeg)
+test_packages=(libgtest-dev libgmock-dev ffmpeg time)
 # Ubuntu has Chromium only as a snap, which cannot open files in /tmp. The browser tests say so if they find none.
 if grep -qsx ID=debian /etc/os-release; then test_packages+=(chromium); fi
 has_pytests=false
@@ -38,6 +38,7 @@ install_packages "${build_packages[@]}" "${test_packages[@]}"
 if $has_pytests; then
   find_python pytest numpy onnx onnxruntime soundfile || die "the tests' Python packages could not be installed"
   cmake_options+=(-DQUELL_PYTHON_MODULE=ON "-DPython_EXECUTABLE=$(command -v "$python")")
+  export QUELL_ONNX_PYTHON=$python
 fi
 build_quell "${cmake_options[@]}"
 
@@ -46,7 +47,7 @@ trap 'rm -f "$log"' EXIT
 status=0
 QUELL_SOURCE=$root "$bin/quell_tests" --gtest_color=no "${test_options[@]}" | tee "$log" || status=$?
 if $has_pytests; then
-  QUELL_BIN=$bin PYTHONPATH=$bin/python "$python" -m pytest -v --color=no "$root/tests/embed" | tee -a "$log" || status=$?
+  QUELL_BIN=$bin PYTHONPATH=$bin/python "$python" -m pytest -v --color=no "$root/tests/enhance/bindings" | tee -a "$log" || status=$?
 fi
 
 # A test that crashes has started but has no result, and so counts as failed.

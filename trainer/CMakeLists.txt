@@ -1,5 +1,8 @@
-quell_add_folder(quell_trainer SUBFOLDERS band bptrain corpus dense pool ranks run
-  PUBLIC quell_enhance quell_io quell_train PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+quell_add_folder(quell_trainer SUBFOLDERS band bptrain cpu data dense losses mixing optimisers ranks run
+  PUBLIC quell_enhance quell_io
+  PRIVATE Eigen3::Eigen PkgConfig::highway PkgConfig::openblas nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+# Changes no result, and lets loops with comparisons vectorise.
+target_compile_options(quell_trainer PRIVATE -fno-trapping-math)
 
 # A module, so that quell starts without MPI and loads it only under a launcher.
 set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Quell uses only MPI's C interface")

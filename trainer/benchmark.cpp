@@ -45,18 +45,20 @@ MixCorpus random_corpus(int64_t frames, const TrainConfig& config) {
   Random random(0, RandomUse::synthetic_data, 1);
   std::vector<float> samples(10 * framing.rate);
   for (float& sample : samples) sample = static_cast<float>(random.normal());
-  const Corpus<Take> tape = repeated<Take>({levelled_take(samples)}, divide_up(frames * framing.hop, 2));
+  const Corpus<WeightedTake> tape =
+      repeated<WeightedTake>({{levelled_take(samples)}}, divide_up(frames * framing.hop, 2));
   MixCorpus corpus{tape, tape};
-  if (config.mixing.room_share > 0)
+  if (config.mixing.room_probability > 0)
     corpus.rooms = {aligned_response(samples, std::lround(config.mixing.room_seconds * framing.rate))};
   return corpus;
 }
 
-Task random_task(Site& site, const TrainConfig& config, int64_t frames) {
-  if (config.model.network == NetworkKind::band) return make_band_task(site, config, random_corpus(frames, config), {});
+Task random_task(TaskContext& context, const TrainConfig& config, int64_t frames) {
+  if (config.model.network == NetworkKind::band)
+    return make_band_task(context, config, random_corpus(frames, config), {});
   TrainConfig timed = config;
   timed.pretraining.epochs = 0;
-  return make_dense_task(site, timed, random_pairs(frames, config.model.framing().bins(), site.threads), {});
+  return make_dense_task(context, timed, random_pairs(frames, config.model.framing().bins(), context.threads), {});
 }
 
 double seconds_per_step(Trainer& trainer, int64_t steps) {
@@ -72,8 +74,8 @@ double seconds_per_step(Trainer& trainer, int64_t steps) {
 StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, int threads) {
   const auto backend = device.open_training_backend(threads);
   Reporter silent;
-  Site site(device, *backend, threads, silent);
-  Task task = random_task(site, config, corpus_frames);
+  TaskContext context(device, *backend, threads, silent);
+  Task task = random_task(context, config, corpus_frames);
   OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
   optimiser.schedule.total_steps = std::numeric_limits<int64_t>::max();
   Trainer trainer(*backend, std::move(task), optimiser);

@@ -10,7 +10,7 @@
 #include "base/thread_pool.h"
 #include "base/version.h"
 #include "nnet/cpu/instruction_set.h"
-#include "nnet/train/cpu/cpu_training_backend.h"
+#include "trainer/cpu/cpu_training_backend.h"
 
 namespace quell {
 namespace {

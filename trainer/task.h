@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "nnet/buffer.h"
-#include "trainer/dataset.h"
+#include "trainer/data/dataset.h"
 #include "trainer/validator.h"
 
 namespace quell {

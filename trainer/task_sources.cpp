@@ -1,6 +1,12 @@
 #include "trainer/task_sources.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/text.h"
+#include "io/audio_reader.h"
+#include "io/feature_file.h"
+#include "io/sources.h"
 #include "trainer/band/band_task.h"
 #include "trainer/dense/mixed_dense_task.h"
 
@@ -9,7 +15,7 @@ namespace quell {
 void TaskSources::declare(Settings& settings) {
   settings.add("noisy", noisy, "SRC", "noisy speech, as audio or as log power spectra");
   settings.add("clean", clean, "SRC", "the same speech without the noise");
-  settings.add("speech", mixing.speech, "SRC", "or clean speech, for fresh mixtures at every step");
+  settings.add("speech", mixing.speech, "SRC", "or clean speech, for dynamic mixtures at every step");
   settings.add("noise", mixing.noise, "SRC", "the noise to mix with it");
   settings.add("rooms", mixing.rooms, "SRC", "impulse responses of rooms, to add reverberation");
   settings.add("valid-noisy", valid_noisy, "SRC", "held-out noisy speech, by which the best model is chosen");
@@ -25,25 +31,56 @@ void TaskSources::validate() const {
     throw UsageError("give both --valid-noisy and --valid-clean, or neither");
 }
 
+bool TaskSources::hold_features() const {
+  if (noisy.empty() || is_pipe(noisy)) return has_feature_extension(noisy);
+  return std::ranges::any_of(list_source(noisy, Content::audio_or_features),
+                             [](const SourceFile& file) { return holds_features(file.path, file.part); });
+}
+
+int TaskSources::highest_rate() const {
+  constexpr int64_t kSampledFiles = 16;
+  Reporter silent;  // Warnings come when the files are read.
+  int rate = 0;
+  for (const std::filesystem::path& source : are_mixed() ? mixing.speech : std::vector{clean}) {
+    if (source.empty() || is_pipe(source)) continue;
+    const std::vector<SourceFile> files = list_source(source, Content::audio_or_features);
+    for (int64_t index = 0; index < std::ssize(files); index += divide_up(std::ssize(files), kSampledFiles)) {
+      const SourceFile& file = files[index];
+      if (!is_pipe(file.path) && !holds_features(file.path, file.part))
+        rate = std::max(rate, AudioReader(file.path, silent, {}, 0, file.part).format().rate);
+    }
+  }
+  return rate;
+}
+
 // The small held-out set is read first, so that a fault in it is found at once.
-Task TaskSources::load(Site& site, const TrainConfig& config) const {
+Task TaskSources::load(TaskContext& context, const TrainConfig& config) const {
   const auto held_out = [&](const auto& open, const auto& how) {
-    decltype(open(site, noisy, clean, how).held) pairs;
+    decltype(open(context, noisy, clean, how).held) pairs;
     if (valid_noisy.empty()) return pairs;
-    const auto corpus = open(site, valid_noisy, valid_clean, how);
-    return site.ranks.is_leader() ? corpus.read_all(site) : pairs;
+    const auto corpus = open(context, valid_noisy, valid_clean, how);
+    return context.ranks.is_leader() ? corpus.read_all(context) : pairs;
   };
+  const auto require_one_each = [](const char* what, size_t weights, size_t sources) {
+    if (weights == 0 || weights == sources) return;
+    throw UsageError("{0}-weights has {1} numbers, but --{0} has {2}", what, weights,
+                     counted(static_cast<int64_t>(sources), "source"));
+  };
+  if (are_mixed()) {
+    require_one_each("speech", config.mixing.speech_weights.size(), mixing.speech.size());
+    require_one_each("noise", config.mixing.noise_weights.size(), mixing.noise.size());
+  }
   const int rate = config.model.rate;
-  const auto corpus = [&] { return open_mix_corpus(site, mixing, rate, config.mixing); };
+  const auto corpus = [&] { return open_mix_corpus(context, mixing, rate, config.mixing); };
 
   if (config.model.network == NetworkKind::band) {
     const std::vector<ClipPair> validation = held_out(open_clip_pairs, rate);
-    if (are_mixed()) return make_band_task(site, config, corpus(), validation);
-    return make_band_task(site, config, open_clip_pairs(site, noisy, clean, rate), validation);
+    if (are_mixed()) return make_band_task(context, config, corpus(), validation);
+    return make_band_task(context, config, open_clip_pairs(context, noisy, clean, rate), validation);
   }
   std::vector<FramePair> validation = held_out(open_frame_pairs, config.model);
-  if (are_mixed()) return make_mixed_dense_task(site, config, corpus(), std::move(validation));
-  return make_dense_task(site, config, open_frame_pairs(site, noisy, clean, config.model), std::move(validation));
+  if (are_mixed()) return make_mixed_dense_task(context, config, corpus(), std::move(validation));
+  return make_dense_task(context, config, open_frame_pairs(context, noisy, clean, config.model), std::move(validation));
 }
 
 }  // namespace quell

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trainer/corpus/clip_corpus.h"
+#include "trainer/data/clip_corpus.h"
 #include "trainer/task.h"
 #include "trainer/train_config.h"
 
@@ -17,8 +17,13 @@ struct TaskSources {
   /// Throws a UsageError unless they are one of the two kinds, and complete.
   void validate() const;
 
+  // These look at a few of the files.
+  bool hold_features() const;
+  /// That of the clean speech; 0 if it cannot be known without reading a pipe.
+  int highest_rate() const;
+
   /// Sets up the configuration's network to learn from the files. Only the leader validates.
-  Task load(Site& site, const TrainConfig& config) const;
+  Task load(TaskContext& context, const TrainConfig& config) const;
 };
 
 }  // namespace quell

@@ -2,13 +2,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "nnet/train/band/band_learner.h"
+#include "trainer/mixing/mix_plan.h"
 
 namespace quell {
 namespace {
 
 constexpr int64_t kDefaultEpochs = 10;
-constexpr int kDefaultClips = 64;
+constexpr int kDefaultClips = 32;
 
 void declare_run(Settings& settings, TrainConfig& config) {
   settings.section("Training");
@@ -59,6 +59,19 @@ std::vector<std::string> TrainConfig::without_effect(const Settings& given) {
   return names;
 }
 
+bool TrainConfig::asks_for_dense(const Settings& given) const {
+  TrainConfig copy{.model = model};
+  Settings dense, band;
+  copy.model.declare(dense, NetworkKind::dense);
+  copy.dropout.declare(dense);
+  copy.pretraining.declare(dense);
+  copy.model.declare(band, NetworkKind::band);
+  const auto is_asked = [&](const Setting& setting) {
+    return given.find(setting.name)->was_given() && band.find(setting.name) == nullptr;
+  };
+  return std::ranges::any_of(dense.all(), is_asked) || given.find("frames-per-clip")->was_given();
+}
+
 void TrainConfig::start_from(Model start, const Settings& given) {
   Settings own;
   start.config.declare(own, start.config.network);
@@ -79,10 +92,13 @@ void TrainConfig::resolve(const Settings& given, const Device& device, Reporter&
     throw UsageError("pre-training and extra outputs need fixed pairs; make some with quell mix");
   }
   if (model.network == NetworkKind::band && !given.find("batch")->was_given()) batch = kDefaultClips;
+  if (given.find("snr")->was_given() && !given.find("faint-share")->was_given()) mixing.faint_probability = 0;
   if (model.network == NetworkKind::band || mixes) {
     // A GPU's grids count clips in 16 bits, and tensors their rows in 32.
-    const auto [clips, frames] = clip_shape();
-    if (clips > UINT16_MAX || int64_t{clips} * frames * kBands > INT32_MAX) {
+    const int clips = clip_shape().clips;
+    const int frames = clip_shape().frames;
+    if (int64_t{clips} * MixPlan::kTracks > UINT16_MAX ||
+        int64_t{clips} * (frames + 1) * BandLayout::kMostBands > INT32_MAX) {
       throw UsageError("{} clips of {} frames are too many for a step; lower batch or clip-seconds", clips, frames);
     }
   }
@@ -110,7 +126,7 @@ OptimiserOptions TrainConfig::optimiser_for(int64_t steps_per_epoch) const {
 }
 
 ClipShape TrainConfig::clip_shape(const Ranks& ranks) const {
-  const int frames = clip.frames(model.framing());
+  const int frames = clip.hops(model.framing());
   const bool is_band = model.network == NetworkKind::band;
   return {(is_band ? batch : divide_up(batch, std::min(mixing.frames_per_clip, frames))) / ranks.count(), frames};
 }

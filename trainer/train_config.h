@@ -5,20 +5,20 @@
 #include "base/reporter.h"
 #include "nnet/device.h"
 #include "nnet/model.h"
-#include "nnet/train/band/band_loss.h"
-#include "nnet/train/dense_learner.h"
-#include "nnet/train/mixing/mixer_options.h"
-#include "nnet/train/optimiser.h"
+#include "trainer/data/pool_options.h"
+#include "trainer/data/shard_plan.h"
+#include "trainer/dense/dense_learner.h"
 #include "trainer/dense/pretraining_options.h"
-#include "trainer/pool/pool_options.h"
-#include "trainer/pool/shard_plan.h"
+#include "trainer/losses/band_loss.h"
+#include "trainer/mixing/mixer_options.h"
+#include "trainer/optimisers/optimiser.h"
 #include "trainer/ranks/team.h"
 
 namespace quell {
 
 /// The settings that decide what a run makes of its data.
 struct TrainConfig {
-  ModelConfig model;
+  ModelConfig model{.network = NetworkKind::band};
   std::optional<int64_t> steps;
   std::optional<int64_t> epochs;
   int batch = 512;
@@ -29,7 +29,7 @@ struct TrainConfig {
   LossOptions loss;
   ClipOptions clip;
   MixerOptions mixing;
-  bool mixes = false;              ///< Whether the examples are fresh mixtures.
+  bool mixes = false;              ///< Whether the examples are dynamic mixtures.
   std::optional<Weights> initial;  ///< Those of the model to start from, in place of random ones.
   PretrainingOptions pretraining;
   PoolOptions pool;
@@ -40,6 +40,8 @@ struct TrainConfig {
   /// The names of those in `given`, which `declare` filled, that are for another network or another kind of data.
   std::vector<std::string> without_effect(const Settings& given);
 
+  /// Whether `given` has a key that only the dense network has.
+  bool asks_for_dense(const Settings& given) const;
   /// Takes a model's shape and weights. Throws a UsageError if `given`, which `declare` filled, asks for another shape.
   void start_from(Model start, const Settings& given);
 
@@ -49,7 +51,7 @@ struct TrainConfig {
 
   /// The optimiser's options with the length of the run.
   OptimiserOptions optimiser_for(int64_t steps_per_epoch) const;
-  /// One rank's clips in a step.
+  /// One rank's clips in a step, with the hops of each.
   ClipShape clip_shape(const Ranks& ranks = lone_rank()) const;
   int clip_samples() const { return clip_shape().frames * model.hop.value(); }
   /// For a corpus of samples or frames that take `unit_bytes` each.

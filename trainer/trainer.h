@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "nnet/train/optimiser.h"
+#include "trainer/optimisers/optimiser.h"
 #include "trainer/ranks/team.h"
 #include "trainer/task.h"
 

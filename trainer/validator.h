@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "nnet/buffer.h"
-#include "trainer/dataset.h"
+#include "trainer/data/dataset.h"
 
 namespace quell {
 

@@ -32,11 +32,13 @@ class BlockFft {
     return (own + mirrored + turned((own - mirrored) * roots_[k])) * 0.5F;
   }
 
-  /// `spectrum` has `size` + 1 bins, which all threads can read. They may then call `sample`.
-  __device__ void inverse(const Bin* spectrum) {
+  /// `bin(k)` gives one of `size` + 1 bins. All threads call this, and may then call `sample`.
+  template <class Spectrum>
+  __device__ void inverse(Spectrum bin) {
+#pragma unroll 4
     for (int k = threadIdx.x; k < size_; k += blockDim.x) {
-      const Bin own = spectrum[k].conjugate();
-      const Bin mirrored = spectrum[size_ - k];
+      const Bin own = bin(k).conjugate();
+      const Bin mirrored = bin(size_ - k);
       values_[k] = own + mirrored + turned((own - mirrored) * roots_[k]);
     }
     transform();
@@ -52,11 +54,15 @@ class BlockFft {
   /// Each pass joins transforms of `done` points into longer ones, of which `left` then remain.
   __device__ void transform() {
     __syncthreads();
+#pragma unroll 6
     for (int done = 1, left = size_; left > 1;) {
       if (left % 4 == 0) {
         left /= 4;
         join_fours(done, left);
         done *= 4;
+      } else if (left == 3) {
+        left = 1;
+        join_last_threes();
       } else {
         int radix = 2;
         while (left % radix != 0) ++radix;
@@ -87,6 +93,20 @@ class BlockFft {
       to[done] = a - c + turned(b - d);
       to[2 * done] = a + c - (b + d);
       to[3 * done] = a - c - turned(b - d);
+    }
+  }
+
+  __device__ void join_last_threes() const {
+    constexpr float kSine = 0.8660254F;
+    const int third = size_ / 3;
+    for (int k = threadIdx.x; k < third; k += blockDim.x) {
+      const Bin root = roots_[2 * k];
+      const Bin a = values_[k];
+      const Bin b = values_[k + third] * root;
+      const Bin c = values_[k + 2 * third] * (root * root);
+      spare_[k] = a + (b + c);
+      spare_[k + third] = a - (b + c) * 0.5F + turned(b - c) * kSine;
+      spare_[k + 2 * third] = a - (b + c) * 0.5F - turned(b - c) * kSine;
     }
   }
 

@@ -2,7 +2,7 @@
 #include <curand_philox4x32_x.h>
 
 #include "gpu/kernels/block_sum.cuh"
-#include "gpu/kernels/dense_primitives.h"
+#include "gpu/kernels/kernels.h"
 #include "gpu/kernels/values.cuh"
 
 namespace quell::gpu {

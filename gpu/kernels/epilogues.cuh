@@ -4,7 +4,7 @@
 #include <curand_philox4x32_x.h>
 
 #include "gpu/kernels/values.cuh"
-#include "nnet/train/training_backend.h"
+#include "trainer/training_backend.h"
 
 // What happens to the values of a product, a group at a time. The element-wise kernels read those values from memory
 // and the fused products from their accumulators, so both paths share this code.
@@ -129,7 +129,7 @@ struct BackwardEpilogue {
 #pragma unroll
       for (auto& item : items) {
         const auto saved = widened(item.fetched);
-        for (int i = 0; i < kWidth; ++i) item.values[i] *= output.dropout.slope_after(kind, saved[i]);
+        for (int i = 0; i < kWidth; ++i) item.values[i] *= output.dropout.derivative_after(kind, saved[i]);
       }
     });
   }

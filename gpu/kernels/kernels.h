@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/queue.h"
-#include "nnet/train/training_backend.h"
+#include "trainer/training_backend.h"
 
 // The primitives that are our own kernels, for any shape and any card. TrainingBackend says what each does.
 
@@ -17,9 +17,34 @@ void update(const Queue& queue, const UpdateTarget& target, TensorView gradient,
 void advance(const Queue& queue, const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step);
 
 // orthogonalise.cu
-bool fits_one_block(const OrthogonalStep& step);
-/// Each must fit one block.
+bool is_small(const OrthogonalStep& step);
+/// Each must be small.
 void orthogonalise(const Queue& queue, std::span<const OrthogonalStep> steps, float momentum);
+
+// band_features.cu
+void band_features(const Queue& queue, const BandFeatures& job);
+
+// transforms.cu
+/// Its transform and a hop fill the shared memory that every card has.
+inline constexpr int kLongestFrame = 4096;
+void analyse(const Queue& queue, const StftJob& job);
+void synthesise(const Queue& queue, const StftJob& job);
+
+// team_jobs.cu
+void run(const Queue& queue, const TeamJob& job);
+
+// dense_primitives.cu
+void part_loss(const Queue& queue, const PartLoss& loss);
+void sample_units(const Queue& queue, TensorView probabilities, const UnitSampler& sampler, TensorView states);
+void add_scaled(const Queue& queue, TensorView from, float factor, TensorView to, float kept);
+
+// long_sums.cu
+/// The second stage of a sum: adds `parts` fp32 tensors with the rows and the stride of `sums`, which lie one after the
+/// other in the queue's workspace.
+void add_parts(const Queue& queue, int parts, TensorView sums);
+/// How many such parts keep the card busy and fit the workspace, given that the work has `pieces` pieces.
+int parts_for(const Queue& queue, int pieces, TensorView sums);
+void clip_norm(const Queue& queue, TensorView gradients, float limit);
 
 // gather.cu
 void gather_windows(const Queue& queue, const WindowSource& source, const Dropout& dropout, TensorView batch);

@@ -17,7 +17,7 @@ struct LaunchShape {
 };
 
 /// Every kernel calls this before it touches global memory. From Hopper on, `launch` lets a kernel start while the one
-/// before it still runs, which hides most of the gap between them; this is where it then waits. Side lanes
+/// before it still runs, which hides most of the gap between them; this is where it then waits. Side streams
 /// go without, since a waiting kernel takes up room.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
@@ -26,15 +26,28 @@ __device__ inline void await_earlier_kernels() {
 #endif
 }
 
+template <class Kernel>
+cudaFuncAttributes attributes_of(Kernel kernel) {
+  cudaFuncAttributes attributes{};
+  QUELL_CHECKED(cudaFuncGetAttributes, &attributes, kernel);
+  return attributes;
+}
+
+/// The architecture that a kernel was compiled for, which may be older than the card.
+template <class Kernel>
+int compiled_for(Kernel kernel) {
+  return attributes_of(kernel).ptxVersion;
+}
+
 template <class... Parameters, class... Arguments>
 void launch(const Queue& queue, void (*kernel)(Parameters...), const LaunchShape& shape, Arguments... arguments) {
   constexpr size_t kSharedWithoutAsking = 48 << 10;
-  if (shape.shared_bytes > kSharedWithoutAsking) {
+  const cudaFuncAttributes compiled = attributes_of(kernel);
+  const size_t shared_bytes = compiled.sharedSizeBytes + shape.shared_bytes;
+  if (shared_bytes > queue.card.shared_bytes) check(cudaErrorLaunchOutOfResources, "a launch");
+  if (shared_bytes > kSharedWithoutAsking) {
     QUELL_CHECKED(cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shape.shared_bytes);
   }
-  // What counts is the architecture that the kernel was compiled for, which may be older than the card.
-  cudaFuncAttributes compiled{};
-  QUELL_CHECKED(cudaFuncGetAttributes, &compiled, kernel);
   cudaLaunchAttribute attributes[2] = {{.id = cudaLaunchAttributeProgrammaticStreamSerialization},
                                        {.id = cudaLaunchAttributeClusterDimension}};
   attributes[0].val.programmaticStreamSerializationAllowed = queue.is_main && compiled.ptxVersion >= 90;

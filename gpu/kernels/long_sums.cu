@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "gpu/kernels/band.h"
 #include "gpu/kernels/block_sum.cuh"
+#include "gpu/kernels/kernels.h"
 
 namespace quell::gpu {
 namespace {
@@ -55,7 +55,7 @@ __global__ void clip_kernel(float4* values, int64_t count, const float* parts, f
 
 int parts_for(const Queue& queue, int pieces, TensorView sums) {
   const auto room = static_cast<int>(queue.workspace_bytes / (sizeof(float) * sums.rows * sums.stride));
-  return std::min({pieces, room, 8 * queue.card.multiprocessors});
+  return std::min({pieces, std::max(room, 1), 8 * queue.card.multiprocessors});
 }
 
 void add_parts(const Queue& queue, int parts, TensorView sums) {

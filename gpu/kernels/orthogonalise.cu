@@ -1,119 +1,180 @@
-// Muon's iteration for many small matrices in one launch. A block takes each, and works in its cache.
-
-#include <cuda/std/utility>
+// Muon's iteration for many small matrices together: each launch does one product for all of them, in fp32. The
+// matrices are made tall and padded with zeros, in the workspace.
+#include <algorithm>
+#include <utility>
 
 #include "gpu/kernels/block_sum.cuh"
 #include "gpu/kernels/kernels.h"
 #include "gpu/kernels/values.cuh"
 
 namespace quell::gpu {
+
 namespace {
 
-constexpr int kThreads = 512;
-constexpr int kTile = 4;
-constexpr int kMostValues = 128 * 128;
-constexpr int kScratchValues = 4 * kMostValues;
-constexpr int kMostMatrices = 32;
+constexpr int kSquare = 32;  // Of the result, for a block.
+constexpr int kThreads = 256;
+constexpr int kEndThreads = 1024;
+constexpr int kMostMatrices = 64;
+/// Beyond this, cuBLAS's tensor cores are worth a launch for each product.
+constexpr int kMostValues = 768 * 256;
+
+struct Entry {
+  float* gradient;
+  float* momentum;
+  float* scratch;
+  int given_rows, given_cols, stride;
+  float final_scale;
+
+  __host__ __device__ int rows() const { return round_up(given_rows > given_cols ? given_rows : given_cols, kSquare); }
+  __host__ __device__ int cols() const { return round_up(given_rows > given_cols ? given_cols : given_rows, kSquare); }
+  __host__ __device__ size_t scratch_size() const { return 2 * static_cast<size_t>(rows() + cols()) * cols(); }
+
+  __device__ float* tall(int iteration) const { return scratch + iteration % 2 * rows() * cols(); }
+  __device__ float* gram() const { return scratch + 2 * rows() * cols(); }
+  __device__ float* polynomial() const { return gram() + cols() * cols(); }
+  /// Where a value of the tall matrix is in the given one; negative in the padding.
+  __device__ int place_of(int index) const {
+    const bool is_tall = given_rows >= given_cols;
+    const int row = is_tall ? index / cols() : index % cols();
+    const int col = is_tall ? index % cols() : index / cols();
+    return row < given_rows && col < given_cols ? row * stride + col : -1;
+  }
+};
 
 struct Matrices {
-  struct Entry {
-    TensorView gradient, momentum;
-    float final_scale;
-  };
   Entry entries[kMostMatrices];
 };
 
-using Four = Group<float, kTile>;
-
-__device__ Four& four_at(float* values, int index) { return *reinterpret_cast<Four*>(values + index); }
-
-/// out = factor * left * right + kept * addend. All but `left` are unpadded rows of `cols` values.
-template <bool IsLeftTransposed>
-__device__ void multiply(float* left, float* right, int rows, int cols, int depth, float factor, float kept,
-                         float* addend, float* out) {
-  const int across = cols / kTile;
-  for (int tile = threadIdx.x; tile < rows / kTile * across; tile += kThreads) {
-    const int row = tile / across * kTile;
-    const int col = tile % across * kTile;
-    Four sums[kTile] = {};
-#pragma unroll 2
-    for (int first = 0; first < depth; first += kTile) {
-      Four lefts[kTile], rights[kTile];
-      for (int i = 0; i < kTile; ++i) {
-        lefts[i] = four_at(left, IsLeftTransposed ? (first + i) * rows + row : (row + i) * depth + first);
-        rights[i] = four_at(right, (first + i) * cols + col);
-      }
-      for (int k = 0; k < kTile; ++k) {
-        for (int i = 0; i < kTile; ++i) {
-          for (int j = 0; j < kTile; ++j) sums[i][j] += (IsLeftTransposed ? lefts[k][i] : lefts[i][k]) * rights[k][j];
-        }
-      }
+/// Nesterov's direction, with a norm of 1. A block takes a matrix.
+__global__ void start_kernel(const __grid_constant__ Matrices matrices, float momentum) {
+  await_earlier_kernels();
+  const Entry matrix = matrices.entries[blockIdx.x];
+  float* __restrict__ const tall = matrix.tall(0);
+  const int size = matrix.rows() * matrix.cols();
+  float squares = 0;
+#pragma unroll 4
+  for (int index = threadIdx.x; index < size; index += kEndThreads) {
+    float direction = 0;
+    if (const int place = matrix.place_of(index); place >= 0) {
+      const float gradient = __ldg(matrix.gradient + place);
+      matrix.momentum[place] = momentum * matrix.momentum[place] + gradient;
+      direction = gradient + momentum * matrix.momentum[place];
     }
-    for (int i = 0; i < kTile; ++i) {
-      const Four old = four_at(addend, (row + i) * cols + col);
-      for (int j = 0; j < kTile; ++j) sums[i][j] = factor * sums[i][j] + kept * old[j];
-      four_at(out, (row + i) * cols + col) = sums[i];
-    }
+    tall[index] = direction;
+    squares += direction * direction;
   }
-  __syncthreads();
+  const float norm = fmaxf(sqrtf(block_sum(squares)), OrthogonalStep::kLeastNorm);
+#pragma unroll 4
+  for (int index = threadIdx.x; index < size; index += kEndThreads) tall[index] /= norm;
 }
 
-__global__ __launch_bounds__(kThreads) void orthogonalise_kernel(const __grid_constant__ Matrices matrices,
-                                                                 float momentum, float* scratch) {
+enum class Product { gram, polynomial, next };
+
+/// result = factor * left * right + kept * addend, where all have the tall matrix's columns.
+template <Product Kind>
+__global__ void product_kernel(const __grid_constant__ Matrices matrices, int iteration) {
+  __shared__ float lefts[kSquare][kSquare + 1];
+  __shared__ float4 rights[kSquare][kSquare / 4];
   await_earlier_kernels();
-  const Matrices::Entry& step = matrices.entries[blockIdx.x];
-  const int rows = max(step.gradient.rows, step.gradient.cols);
-  const int cols = min(step.gradient.rows, step.gradient.cols);
-  float* tall = scratch + blockIdx.x * kScratchValues;
-  float* next = tall + rows * cols;
-  float* const gram = next + rows * cols;
-  float* const polynomial = gram + cols * cols;
-  const auto for_each_value = [&](const auto& visit) {
-    for (int index = threadIdx.x; index < rows * cols; index += kThreads) {
-      const int row = index / step.gradient.cols;
-      const int col = index % step.gradient.cols;
-      visit(step.gradient.floats(row)[col], step.momentum.floats(row)[col],
-            tall[step.gradient.rows == rows ? index : col * cols + row]);
-    }
+  const Entry& matrix = matrices.entries[blockIdx.z];
+  const int cols = matrix.cols();
+  const int first_row = blockIdx.y * kSquare;
+  const int first_col = blockIdx.x * kSquare;
+  if (first_col >= cols || first_row >= (Kind == Product::next ? matrix.rows() : cols)) return;
+  const float* tall = matrix.tall(iteration);
+  const float* left = Kind == Product::polynomial ? matrix.gram() : tall;
+  const float* right = Kind == Product::next ? matrix.polynomial() : left;
+  const int depth = Kind == Product::gram ? matrix.rows() : cols;
+  constexpr bool kTransposesLeft = Kind == Product::gram;
+
+  const int row = threadIdx.x / (kSquare / 4);
+  const int col = threadIdx.x % (kSquare / 4) * 4;
+  const auto four_at = [&](const float* values, int down, int across) {
+    return *reinterpret_cast<const float4*>(values + (down + row) * cols + across + col);
   };
-
-  float squares = 0;
-  for_each_value([&](float gradient, float& mean, float& direction) {
-    mean = momentum * mean + gradient;
-    direction = gradient + momentum * mean;
-    squares += direction * direction;
-  });
-  const float norm = fmaxf(sqrtf(block_sum(squares)), OrthogonalStep::kLeastNorm);
-  for_each_value([&](float, float, float& direction) { direction /= norm; });
-  __syncthreads();
-
-  for (int iteration = 0; iteration < OrthogonalStep::kIterations; ++iteration) {
-    multiply<true>(tall, tall, cols, cols, rows, 1, 0, tall, gram);
-    multiply<true>(gram, gram, cols, cols, cols, OrthogonalStep::kC, OrthogonalStep::kB, gram, polynomial);
-    multiply<false>(tall, polynomial, rows, cols, cols, 1, OrthogonalStep::kA, tall, next);
-    next = cuda::std::exchange(tall, next);
+  const auto left_at = [&](int k) {
+    return kTransposesLeft ? four_at(left, k, first_row) : four_at(left, first_row, k);
+  };
+  float4 next_left = left_at(0);
+  float4 next_right = four_at(right, 0, first_col);
+  float4 sum{};
+  for (int k = 0; k < depth; k += kSquare) {
+    lefts[row][col] = next_left.x, lefts[row][col + 1] = next_left.y;
+    lefts[row][col + 2] = next_left.z, lefts[row][col + 3] = next_left.w;
+    rights[row][col / 4] = next_right;
+    __syncthreads();
+    if (k + kSquare < depth) {
+      next_left = left_at(k + kSquare);
+      next_right = four_at(right, k + kSquare, first_col);
+    }
+    for (int i = 0; i < kSquare; ++i) {
+      const float a = kTransposesLeft ? lefts[i][row] : lefts[row][i];
+      const float4 b = rights[i][col / 4];
+      sum = {sum.x + a * b.x, sum.y + a * b.y, sum.z + a * b.z, sum.w + a * b.w};
+    }
+    __syncthreads();
   }
-  for_each_value([&](float& gradient, float, float direction) { gradient = step.final_scale * direction; });
+  if constexpr (Kind != Product::gram) {
+    constexpr float kFactor = Kind == Product::next ? 1 : OrthogonalStep::kC;
+    constexpr float kKept = Kind == Product::next ? OrthogonalStep::kA : OrthogonalStep::kB;
+    const float4 old = four_at(left, first_row, first_col);
+    sum = {kFactor * sum.x + kKept * old.x, kFactor * sum.y + kKept * old.y, kFactor * sum.z + kKept * old.z,
+           kFactor * sum.w + kKept * old.w};
+  }
+  float* const result = Kind == Product::gram   ? matrix.gram()
+                        : Kind == Product::next ? matrix.tall(iteration + 1)
+                                                : matrix.polynomial();
+  *reinterpret_cast<float4*>(result + (first_row + row) * cols + first_col + col) = sum;
+}
+
+__global__ void finish_kernel(const __grid_constant__ Matrices matrices) {
+  await_earlier_kernels();
+  const Entry& matrix = matrices.entries[blockIdx.y];
+  const int index = blockIdx.x * kEndThreads + threadIdx.x;
+  if (const int place = matrix.place_of(index); place >= 0) {
+    matrix.gradient[place] = matrix.final_scale * matrix.tall(OrthogonalStep::kIterations)[index];
+  }
+}
+
+void orthogonalise_together(const Queue& queue, const Matrices& matrices, int count, float momentum) {
+  int rows = 0;
+  int cols = 0;
+  for (const Entry& entry : std::span(matrices.entries, count)) {
+    rows = std::max(rows, entry.rows());
+    cols = std::max(cols, entry.cols());
+  }
+  const auto squares = [&](int down) { return LaunchShape{dim3(cols / kSquare, down / kSquare, count), kThreads}; };
+  launch(queue, start_kernel, {dim3(count), kEndThreads}, matrices, momentum);
+  for (int iteration = 0; iteration < OrthogonalStep::kIterations; ++iteration) {
+    launch(queue, product_kernel<Product::gram>, squares(cols), matrices, iteration);
+    launch(queue, product_kernel<Product::polynomial>, squares(cols), matrices, iteration);
+    launch(queue, product_kernel<Product::next>, squares(rows), matrices, iteration);
+  }
+  launch(queue, finish_kernel, {dim3(rows * cols / kEndThreads, count), kEndThreads}, matrices);
 }
 
 }  // namespace
 
-bool fits_one_block(const OrthogonalStep& step) {
-  const TensorView& matrix = step.gradient;
-  return matrix.rows % kTile == 0 && matrix.cols % kTile == 0 && int64_t{matrix.rows} * matrix.cols <= kMostValues;
+bool is_small(const OrthogonalStep& step) {
+  return int64_t{round_up(step.gradient.rows, kSquare)} * round_up(step.gradient.cols, kSquare) <= kMostValues;
 }
 
 void orthogonalise(const Queue& queue, std::span<const OrthogonalStep> steps, float momentum) {
-  const size_t at_once = std::min<size_t>(kMostMatrices, queue.workspace_bytes / (kScratchValues * sizeof(float)));
-  while (!steps.empty()) {
-    Matrices matrices{};
-    const size_t count = std::min(at_once, steps.size());
-    for (size_t i = 0; i < count; ++i)
-      matrices.entries[i] = {steps[i].gradient, steps[i].momentum, steps[i].final_scale()};
-    launch(queue, orthogonalise_kernel, {dim3(count), kThreads}, matrices, momentum,
-           static_cast<float*>(queue.workspace));
-    steps = steps.subspan(count);
+  Matrices matrices{};
+  int count = 0;
+  size_t used = 0;
+  for (const OrthogonalStep& step : steps) {
+    const TensorView& given = step.gradient;
+    Entry entry{given.floats(), step.momentum.floats(), nullptr,           given.rows,
+                given.cols,     given.stride,           step.final_scale()};
+    if (count == kMostMatrices || (used + entry.scratch_size()) * sizeof(float) > queue.workspace_bytes) {
+      orthogonalise_together(queue, matrices, std::exchange(count, 0), momentum);
+      used = 0;
+    }
+    entry.scratch = static_cast<float*>(queue.workspace) + std::exchange(used, used + entry.scratch_size());
+    matrices.entries[count++] = entry;
   }
+  if (count > 0) orthogonalise_together(queue, matrices, count, momentum);
 }
 
 }  // namespace quell::gpu

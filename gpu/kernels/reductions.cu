@@ -3,7 +3,7 @@
 
 #include "gpu/kernels/block_sum.cuh"
 #include "gpu/kernels/kernels.h"
-#include "gpu/kernels/values.cuh"
+#include "gpu/kernels/row_loops.cuh"
 
 namespace quell::gpu {
 namespace {
@@ -98,6 +98,11 @@ void squared_error(const Queue& queue, const SquaredError& loss) {
 }
 
 void column_sums(const Queue& queue, TensorView x, TensorView sums) {
+  // Strips are too few to fill the card if there are far more rows than columns.
+  if (x.rows > 16384 && x.cols <= 4096) {
+    sum_terms(queue, x.rows, [=] __device__(int row, int, int col) { return load_or_zero(x, row, col); }, sums);
+    return;
+  }
   launch(queue, x.precision == Precision::fp32 ? column_sums_kernel<float> : column_sums_kernel<Bf16>,
          {divide_up<unsigned>(x.cols, kSumGroups * kSumWidth), kThreads}, x, sums);
 }

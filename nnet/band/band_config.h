@@ -8,39 +8,36 @@
 
 namespace quell {
 
-/// One array of the band network, under the name that PyTorch would give it.
-struct BandArray {
-  enum class Role {
-    weights,    ///< Of a fully connected layer.
-    bias,       ///< Or anything else that starts at zero.
-    gain,       ///< Of a norm.
-    taps,       ///< Of the filters along time.
-    mix,        ///< Across the bands.
-    embedding,  ///< Tells each band which it is.
-  };
+class Graph;
 
-  std::string name;
-  std::vector<int64_t> shape;
-  Role role = Role::weights;
-
-  /// Whether it is the operand of a product, and so has the activations' precision.
-  bool is_operand() const { return role == Role::weights || role == Role::mix; }
+enum class BandSpacing {
+  even,    ///< Each band owns 8 points.
+  graded,  ///< From 2 points to 16, so that most of the work goes where speech and hearing have most detail.
 };
 
-/// The band network: blocks that filter each of 32 bands along time and then mix the bands, for a complex mask.
+enum class BandFeatureKind {
+  plain,
+  robust,  ///< The running level passes over transients, and every band sees the points around its own middle.
+};
+
+/// The band network: blocks of layers that work on each band along time and across the bands, for a complex mask.
 struct BandConfig {
+  static constexpr int kHighestRate = 48000;
+
+  std::vector<std::string> block = {"recurrence", "band-gate"};
   int width = 64;
   int depth = 6;
-  BandSpacing spacing = BandSpacing::even;
+  BandSpacing spacing = BandSpacing::graded;
+  std::vector<int> band_sizes;
+  BandFeatureKind features = BandFeatureKind::plain;
 
   void declare(Settings& settings);
-  /// Throws a UsageError if no network has this shape.
-  void validate() const;
+  /// Fills in the sizes of the bands, and throws a UsageError if no network has this shape.
+  void resolve(const Framing& framing);
 
-  /// Dilations double up to 32 and then start again.
-  static int dilation(int block) { return 1 << block % 6; }
-  BandLayout layout() const { return BandLayout(spacing); }
-  std::vector<BandArray> arrays() const;
+  BandLayout layout(const Framing& framing) const { return {framing, band_sizes, features == BandFeatureKind::robust}; }
+  LevelRule level_rule(const Framing& framing) const;
+  Graph graph(const Framing& framing) const;
 };
 
 }  // namespace quell

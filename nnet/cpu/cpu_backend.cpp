@@ -5,10 +5,11 @@
 
 #include "base/error.h"
 #include "base/flush_denormals.h"
+#include "nnet/cpu/eigen_views.h"
 #include "nnet/cpu/instruction_set.h"
+#include "nnet/ops/operations.h"
 
 namespace quell {
-namespace {
 
 void drop_from_row(const Dropout& dropout, const TensorView& tensor, int row) {
   if (!dropout.is_on()) return;
@@ -17,8 +18,6 @@ void drop_from_row(const Dropout& dropout, const TensorView& tensor, int row) {
   }
 }
 
-}  // namespace
-
 CpuBackend::CpuBackend(int threads) : pool_(threads) {
   [[maybe_unused]] static const std::string chosen_once = choose_instruction_set();
 }
@@ -26,7 +25,7 @@ CpuBackend::CpuBackend(int threads) : pool_(threads) {
 DeviceMemory CpuBackend::allocate(size_t bytes) {
   // calloc leaves a large block untouched until it is used, which aligned allocation followed by a fill would not.
   constexpr size_t kCacheLine = 64;
-  size_t space = bytes + kCacheLine;
+  size_t space = bytes + 2 * kCacheLine;  // A vector may start at the last columns of a tensor that has no padding.
   void* const block = std::calloc(space, 1);
   if (block == nullptr) throw OutOfMemory("out of memory: {} MiB more were needed", bytes >> 20);
   void* start = block;
@@ -86,6 +85,10 @@ void CpuBackend::activate(TensorView x, TensorView bias, Activation activation, 
   });
 }
 
+void CpuBackend::forward(const Operation& operation, const OpCall& call) {
+  operation.visit([&](const auto& kind) { kind.forward(*this, call); });
+}
+
 void CpuBackend::for_each_index(int count, FunctionRef<void(int)> task) {
   pool_.for_each(count, [&](int64_t index) {
     [[maybe_unused]] const FlushDenormals flush;
@@ -103,16 +106,55 @@ void CpuBackend::for_each_tile(const TensorView& tensor, int tile_rows, int tile
   });
 }
 
-void CpuBackend::for_each_row(const TensorView& tensor, FunctionRef<void(int)> task) {
+void CpuBackend::for_each_rows(const TensorView& tensor, FunctionRef<void(cpu::Rows)> task, int multiple) {
   // Enough work to be worth waking a thread.
   constexpr int kValuesPerTask = 1 << 15;
-  for_each_tile(tensor, divide_up(kValuesPerTask, tensor.stride), tensor.cols, [&](cpu::Tile tile) {
-    for (int row = tile.row; row < tile.row + tile.rows; ++row) task(row);
+  for_each_tile(tensor, round_up(divide_up(kValuesPerTask, tensor.stride), multiple), tensor.cols,
+                [&](cpu::Tile tile) { task({tile.row, tile.rows}); });
+}
+
+void CpuBackend::for_each_row(const TensorView& tensor, FunctionRef<void(int)> task) {
+  for_each_rows(tensor, [&](cpu::Rows rows) {
+    for (int row = rows.first; row < rows.end(); ++row) task(row);
   });
 }
 
-void CpuBackend::for_each_frame(const TensorView& tensor, FunctionRef<void(int)> task) {
-  for_each_row({.rows = tensor.rows / kBands, .cols = 1, .stride = kBands * tensor.stride}, task);
+void CpuBackend::for_each_frame(const TensorView& tensor, int bands, FunctionRef<void(cpu::Rows)> task) {
+  const auto each_frame = [&](cpu::Rows rows) {
+    for (int row = rows.first; row < rows.end(); row += bands) task({row, bands});
+  };
+  for_each_rows(tensor, each_frame, bands);
+}
+
+void CpuBackend::sum_in_parts(int rows, const TensorView& sums, FunctionRef<void(cpu::Rows, const TensorView&)> add,
+                              int multiple) {
+  constexpr int kLeastRows = 1024;
+  constexpr int kMostParts = 64;
+  const int length = round_up(std::max(kLeastRows, divide_up(rows, kMostParts)), multiple);
+  const int parts = divide_up(rows, length);
+  const DeviceMemory memory = allocate(sizeof(float) * parts * sums.rows * sums.stride);
+  const auto part = [&](int index) {
+    return TensorView{memory.get(), Precision::fp32, 0, sums.cols, sums.stride}
+        .rows_from(index * sums.rows)
+        .first_rows(sums.rows);
+  };
+  for_each_index(parts,
+                 [&](int index) { add({index * length, std::min(length, rows - index * length)}, part(index)); });
+  cpu::all_of(sums) = cpu::all_of(part(0));
+  for (int index = 1; index < parts; ++index) cpu::all_of(sums) += cpu::all_of(part(index));
+}
+
+void CpuBackend::sum_rows(const TensorView& x, const TensorView& sums) {
+  require_shape(sums, 1, x.cols, "a row of column sums");
+  sum_in_parts(x.rows, sums, [&](cpu::Rows rows, const TensorView& part) {
+    for (int row = rows.first; row < rows.end(); ++row) cpu::row_of(part, 0) += cpu::row_of(x, row);
+  });
+}
+
+void CpuBackend::reserve_workspace(size_t floats) {
+  if (floats <= workspace_floats_) return;
+  workspace_ = allocate(floats * sizeof(float));
+  workspace_floats_ = floats;
 }
 
 }  // namespace quell

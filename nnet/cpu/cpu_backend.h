@@ -4,6 +4,7 @@
 #include "base/thread_pool.h"
 #include "nnet/backend.h"
 #include "nnet/cpu/forward_kernels.h"
+#include "nnet/cpu/rows.h"
 
 namespace quell {
 
@@ -25,41 +26,45 @@ class CpuBackend : public virtual Backend {
   void clear(void* memory, size_t bytes) override;
   void wait() override {}
   int frames_at_once() const override;
+  DeviceMemory pack(TensorView weights) override;
 
   void convert(TensorView from, TensorView to) override;
   void gather_windows(const WindowSource& source, const Dropout& dropout, TensorView batch) override;
   void segment_means(const float* values, int cols, std::span<const Segment> segments, float* means) override;
   void multiply_nt(TensorView a, TensorView b, TensorView c) override;
   void activate(TensorView x, TensorView bias, Activation activation, const Dropout& dropout) override;
-
-  void frame_powers(TensorView spectra, float* powers) override;
-  void band_features(const BandFeatures& job) override;
-  void add_rows(TensorView addend, TensorView y) override;
-  void rms_norm(TensorView x, TensorView gain, TensorView y) override;
-  void apply_taps(TensorView hidden, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
-                  TensorView result) override;
-  void gate(TensorView hidden, TensorView mix, TensorView gated) override;
-
-  DeviceMemory pack(TensorView weights) override;
   void dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) override;
-  void time_half(TensorView x, const TimeHalf& half, ClipShape shape, const TimeHistory& history,
-                 const HalfScratch& scratch, TensorView y) override;
-  void band_half(TensorView x, const BandHalf& half, const HalfScratch& scratch, TensorView y) override;
+  void band_features(const BandFeatures& job) override;
+  void forward(const Operation& operation, const OpCall& call) override;
+  Fusion fuse(const FusionRequest& request) override;
 
- protected:
-  /// Spreads the calls with 0 to `count` - 1 over the threads.
+  // The loops that operations are written with. Each spreads its calls over the threads.
+
+  int threads() const { return pool_.threads(); }
   void for_each_index(int count, FunctionRef<void(int)> task);
-  /// Spreads the tiles of a tensor over the threads.
   void for_each_tile(const TensorView& tensor, int tile_rows, int tile_cols, FunctionRef<void(cpu::Tile)> task);
-  /// The same for element-wise work, which is called with each row's index.
+  /// In runs that are a `multiple` long, unless the tensor ends.
+  void for_each_rows(const TensorView& tensor, FunctionRef<void(cpu::Rows)> task, int multiple = 1);
   void for_each_row(const TensorView& tensor, FunctionRef<void(int)> task);
-  /// The same with the index of each frame of a tensor of bands.
-  void for_each_frame(const TensorView& tensor, FunctionRef<void(int)> task);
+  /// With the rows of each frame's bands.
+  void for_each_frame(const TensorView& tensor, int bands, FunctionRef<void(cpu::Rows)> task);
+  /// A sum over `rows` rows. Each call adds the terms of a `multiple` of them to a part, which has the shape of `sums`.
+  void sum_in_parts(int rows, const TensorView& sums, FunctionRef<void(cpu::Rows, const TensorView& part)> add,
+                    int multiple = 1);
+  /// `sums` is one row.
+  void sum_rows(const TensorView& x, const TensorView& sums);
+
+  /// Memory that fused layers share, so that it stays in the cache. It moves when more is reserved.
+  void reserve_workspace(size_t floats);
+  float* workspace() const { return static_cast<float*>(workspace_.get()); }
 
  private:
-  int threads_for(int frames) const;
-
   ThreadPool pool_;
+  DeviceMemory workspace_;
+  size_t workspace_floats_ = 0;
 };
+
+/// Applies dropout to one row, if it is on.
+void drop_from_row(const Dropout& dropout, const TensorView& tensor, int row);
 
 }  // namespace quell

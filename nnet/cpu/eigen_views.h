@@ -2,9 +2,9 @@
 
 #include <Eigen/Core>
 
-#include "nnet/band/halves.h"
+#include "nnet/cpu/rows.h"
 
-// Parts of fp32 tensors as Eigen arrays. Only the CPU back ends' sources include this.
+// Parts of fp32 tensors as Eigen arrays. Only sources that compute on the CPU include this.
 
 namespace quell::cpu {
 
@@ -13,11 +13,11 @@ using FrameArray = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::Ro
 
 inline Eigen::Map<RowArray> row_of(const TensorView& tensor, int row) { return {tensor.floats(row), tensor.cols}; }
 
-inline Eigen::Map<FrameArray, 0, Eigen::OuterStride<>> rows_of(const TensorView& tensor, int first, int count) {
-  return {tensor.floats(first), count, tensor.cols, Eigen::OuterStride<>(tensor.stride)};
+inline auto Rows::of(const TensorView& tensor) const {
+  return Eigen::Map<FrameArray, 0, Eigen::OuterStride<>>(tensor.floats(first), count, tensor.cols,
+                                                         Eigen::OuterStride<>(tensor.stride));
 }
 
-/// The rows of a frame's bands.
-inline auto frame_of(const TensorView& tensor, int frame) { return rows_of(tensor, frame * kBands, kBands); }
+inline auto all_of(const TensorView& tensor) { return Rows{0, tensor.rows}.of(tensor); }
 
 }  // namespace quell::cpu

@@ -11,6 +11,7 @@ Trains the band network as the built-in model was trained. This wants a GPU.
   --noise SRC...   Noise without speech
   --rooms SRC      Impulse responses of rooms
   --one-minute     The short schedule of one-minute.ini
+  --studio         A larger network that looks ahead, by studio.ini
   --dense          A dense mask network instead, by dense.ini
   --test DIR       Then enhance DIR/noisy and score it against DIR/clean
 
@@ -20,6 +21,7 @@ config=$recipe/train.ini test='' train_options=()
 while (($# > 0)); do
   case $1 in
     --one-minute) config=$recipe/one-minute.ini ;;
+    --studio) config=$recipe/studio.ini ;;
     --dense) config=$recipe/dense.ini ;;
     --test) test=$(realpath -e -- "${2:?--test needs a folder}") && shift || exit 2 ;;
     -h | --help) echo "$usage" && exit ;;

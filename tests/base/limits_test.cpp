@@ -2,18 +2,17 @@
 
 #include "base/read_file.h"
 #include "cli/ini_file.h"
-#include "enhance/model_file.h"
-#include "enhance/safetensors.h"
-#include "enhance/sealed_file.h"
-#include "features/io/audio/wav_header.h"
-#include "features/io/audio/wav_metadata.h"
-#include "features/io/audio_writer.h"
-#include "features/io/norm_file.h"
-#include "features/io/output_file.h"
-#include "features/io/sources.h"
+#include "io/audio_writer.h"
+#include "io/norm_file.h"
+#include "io/output_file.h"
+#include "io/sources.h"
+#include "nnet/file/model_file.h"
+#include "nnet/file/safetensors.h"
+#include "nnet/file/tensor_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/feature_bytes.h"
 #include "tests/support/scratch_folder.h"
+#include "tests/support/wav_bytes.h"
 #include "trainer/bptrain/wts_file.h"
 #include "trainer/run/checkpoint.h"
 
@@ -79,9 +78,10 @@ TEST_F(Limits, ChunksOfAWavHeader) {
   EXPECT_THAT([&] { audio_format("x.wav", with_chunks(1025)); }, fails_with("x.wav", "limit of 1024 chunks"));
 }
 
-TEST_F(Limits, WavMetadataThatDoesNotFitIsLeftOut) {
-  const MetadataChunk large{"iXML", std::string(16 * kMib, ' ')};
-  EXPECT_TRUE(audio_format("x.wav", wav_header({.chunks = {large, {"bext", "b"}}}, 0)).chunks == std::vector{large});
+TEST_F(Limits, WavMetadataOfAnySizeIsKept) {
+  const std::string wav = wav_header({}, 0).insert(36, riff_chunk("iXML", std::string(17 * kMib, ' ')));
+  AudioWriter(folder / "y.wav", audio_format("x.wav", wav), quiet).commit();
+  EXPECT_TRUE(read_file(folder / "y.wav") == wav);
 }
 
 TEST_F(Limits, ColumnsKeysAndHeadersOfFeatureFiles) {
@@ -107,7 +107,8 @@ TEST_F(Limits, WhatCouldNotBeReadAgainIsNotWritten) {
 
   Weights tensors;
   tensors.set_vector("values", std::vector<float>(kMib / sizeof(float)));
-  EXPECT_THAT(([&] { encode_sealed({"quell-small", 1, "about", 1}, "{}", tensors); }), fails_with("limit of 1 MiB"));
+  EXPECT_THAT(([&] { encode_tensor_file({"quell-small", 1, "about", 1}, "{}", tensors); }),
+              fails_with("limit of 1 MiB"));
 }
 
 TEST_F(Limits, LinesOfEveryTextFile) {
@@ -160,11 +161,11 @@ TEST_F(Limits, ACountIsAWholeNumberThatFits) {
     EXPECT_THAT([&] { decode_safetensors(tensor(number, "0")); }, refused) << number;
     EXPECT_THAT([&] { decode_safetensors(tensor("0", number)); }, refused) << number;
 
-    const SealedFormat format{"quell-checkpoint", kCheckpointFormatVersion, "run", 1};
+    const TensorFormat format{"quell-checkpoint", kCheckpointFormatVersion, "run", 1};
     for (const std::string key : {"steps_per_epoch", "total_steps", "step", "unlogged_steps"}) {
-      std::string run = decode_sealed(format, encode_checkpoint({})).description;
+      std::string run = decode_tensor_file(format, encode_checkpoint({})).description;
       run.replace(run.find('"' + key + "\":") + key.size() + 3, 1, number);
-      EXPECT_THAT([&] { decode_checkpoint(encode_sealed(format, run, {})); }, refused) << run;
+      EXPECT_THAT([&] { decode_checkpoint(encode_tensor_file(format, run, {})); }, refused) << run;
     }
   }
 }

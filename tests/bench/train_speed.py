@@ -24,8 +24,12 @@ CASES = {
     "cuda": "published:128,published:1024,published:8192,wide:1024,band:64",
     "cpu": "published:128,published:1024",
 }
-# The optimiser and the loss are those of the peer, so that both do the same work.
-BAND_OPTIONS = ["--network=band", "--optimiser=adamw", "--weight-decay=0.05", "--clip-norm=1"]
+# The network, the loss and the optimiser are those of the peer, so that both do the same work.
+BAND_OPTIONS = [
+    *("--block=taps band-gate", "--band-spacing=even", "--rate=16000", "--clip-seconds=3"),
+    *("--resynthesise=false", "--timbre-weight=0", "--snr-weight=0", "--root-loss=false"),
+    *("--optimiser=adamw", "--weight-decay=0.05", "--clip-norm=1"),
+]
 Case = tuple[str, int]
 
 

@@ -1,14 +1,11 @@
-#include <poll.h>
 
 #include "base/read_file.h"
 #include "base/text.h"
-#include "enhance/model_file.h"
-#include "features/io/audio/process.h"
-#include "features/io/audio/samples.h"
-#include "features/io/audio_writer.h"
-#include "features/io/feature_file.h"
-#include "features/io/output_file.h"
 #include "features/log_spectra.h"
+#include "io/audio_writer.h"
+#include "io/feature_file.h"
+#include "io/output_file.h"
+#include "nnet/file/model_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/random_model.h"
 #include "tests/support/run_quell.h"
@@ -154,6 +151,7 @@ TEST_F(EnhanceCommand, PipesGiveWhatFilesGive) {
   const RunResult result = shell(R"(set -e -o pipefail
     enhance in.wav "$out/file.wav"
     cat in.wav | enhance - - | cat > "$out/piped.wav"
+    enhance in.wav in.flac --limit 0; cat in.flac | enhance - - | cmp - "$out/piped.wav"
     tail -c +45 in.wav | enhance - - --raw s16le --rate 16000 --channels 1 | cmp - <(tail -c +45 "$out/file.wav")
     enhance in.wav - --raw f32le --limit 0 | enhance - "$out/float.wav" --raw f32le --rate 16000 --channels 1)");
   ASSERT_EQ(result.status, 0) << result;
@@ -165,20 +163,14 @@ TEST_F(EnhanceCommand, PipesGiveWhatFilesGive) {
 }
 
 TEST_F(EnhanceCommand, EachHopOfAPipeComesOutBeforeTheNextGoesIn) {
-  constexpr int kHop = 768;
   write_file(model, encode_model(random_band_model()));
-  Process quell({quell_path(), "enhance", "-", "-", "--model", model, "--raw=f32le", "--rate=48000", "--channels=1"});
-  const Descriptor answers = quell.output();
-  std::string hop;
-  encode_samples(white_noise(kHop, 0.1, 1), SampleType::float32, hop);
-  ASSERT_TRUE(quell.send(hop));
-  for (int count = 0; count < 5; ++count) {
-    ASSERT_TRUE(quell.send(hop));
-    pollfd answer{.fd = answers.number(), .events = POLLIN};
-    ASSERT_EQ(poll(&answer, 1, 20000), 1) << quell.messages();
-    std::string bytes(2 * hop.size(), '\0');
-    ASSERT_EQ(read(answers.number(), bytes.data(), bytes.size()), std::ssize(hop));
-  }
+  // A hop has 3,072 bytes, and the first gets no answer.
+  const RunResult result = shell(R"(set -e; mkfifo there back
+    enhance there back --raw f32le --rate 48000 --channels 1 &
+    exec 3> there 4< back; head -c 3072 /dev/zero >&3
+    for _ in 1 2 3 4 5; do head -c 3072 /dev/zero >&3; timeout 20 dd bs=8192 count=1 status=none <&4 | wc -c; done
+    exec 3>&-; cat <&4 > /dev/null; wait $!)");
+  EXPECT_EQ(result.out, "3072\n3072\n3072\n3072\n3072\n") << result;
 }
 
 TEST_F(EnhanceCommand, TheInputIsReplacedOnlyWithOverwrite) {
@@ -194,7 +186,7 @@ TEST_F(EnhanceCommand, TheInputIsReplacedOnlyWithOverwrite) {
 TEST_F(EnhanceCommand, OutputsInsideTheInputFolderAreNotInputs) {
   add_input("a.wav");
   ASSERT_EQ(shell("enhance . clean && enhance . clean/ && enhance . ./clean --overwrite").status, 0);
-  EXPECT_THAT(inputs.files(), ElementsAre("a.wav", "clean/a.wav"));
+  EXPECT_THAT(inputs.files(), ElementsAre("a.wav", "clean/.quell-outputs", "clean/a.wav"));
   add_input("clean/clean/a.wav");
   EXPECT_THAT(shell("enhance clean . --overwrite").err, HasSubstr("among the inputs"));
 }
@@ -204,27 +196,47 @@ TEST_F(EnhanceCommand, ASignalLeavesTheEarlierOutputWhole) {
   write_file(outputs / "out.wav", "precious");
   for (const auto& [name, number] : {std::pair{"INT", 2}, {"TERM", 15}, {"HUP", 1}, {"KILL", 9}}) {
     EXPECT_THAT(outputs.files(), ElementsAre("out.wav")) << "before " << name;
-    // The pipe holds less than the file, so the outputs are begun when cat returns.
+    // The residual's pipe holds less than the file, so the command waits there with its outputs begun.
     const RunResult result = shell(fmt::format(R"(rm -f pipe; mkfifo pipe
-      env --default-signal "${{call[@]}}" pipe "$out/out.wav" --overwrite --residual "$out/r.flac" --spectra "$out/s.ark" &
-      exec 3> pipe; cat in.wav >&3; kill -{} $!; wait $!)",
+      env --default-signal "${{call[@]}}" in.wav "$out/out.wav" --overwrite --residual pipe --spectra "$out/s.ark" &
+      exec 3< pipe; head -c 1000 <&3 > /dev/null; kill -{} $!; wait $!)",
                                                name));
     EXPECT_EQ(result.status, 128 + number) << result;
     EXPECT_EQ(read_file(outputs / "out.wav"), "precious");
   }
 }
 
-TEST_F(EnhanceCommand, AnFfmpegThatStartsSlowlyLeavesNoFileAfterASignal) {
-  // It would make its output once its input ends. The second pipe closes when it is gone.
-  write_file(
-      models / "ffmpeg",
-      "#!/bin/bash\nread -r -n 1; echo >&4; while read -r _; do :; done; last=${*: -1}; : > \"${last#file:}\"\n");
-  std::filesystem::permissions(models / "ffmpeg", std::filesystem::perms::owner_all);
-  const RunResult result = shell(R"(mkfifo audio alive
-    PATH=${3%/*} "${call[@]}" audio "$out/a.m4a" --raw s16le --rate 8000 --channels 1 4> alive &
-    exec 4< alive 3> audio; read -r <&4; kill $!; wait $!; status=$?; cat <&4; exit $status)");
-  EXPECT_EQ(result.status, 143) << result;
-  EXPECT_THAT(outputs.files(), ElementsAre());
+TEST_F(EnhanceCommand, ASignalEndsALiveRecordingWithAllThatHadArrived) {
+  const std::vector<float> input = add_input("in.wav", 200000);
+  for (const auto& [name, number, out] : {std::tuple{"INT", 2, "a.wav"}, {"TERM", 15, "a.flac"}, {"HUP", 1, "a.mka"}}) {
+    // The pipe holds less than the file, so the output is begun when tail returns. It stays open.
+    const RunResult result = shell(fmt::format(R"(rm -f pipe; mkfifo pipe
+      env --default-signal "${{call[@]}}" pipe "$out/{}" --raw s16le --rate 8000 --channels 1 &
+      exec 3> pipe; tail -c +45 in.wav >&3; kill -{} $!; wait $!)",
+                                               out, name));
+    EXPECT_EQ(result.status, 128 + number) << result;
+    EXPECT_LT(max_difference(output(out), halved(input)), 1e-4) << out;
+  }
+}
+
+TEST_F(EnhanceCommand, AFileAtFullScaleIsNotClipped) {
+  // Without its harmonics, which the model's rate cannot hold, a square wave is higher.
+  Model passing = halving_model();
+  passing.weights.set_vector("layers.1.bias", std::vector<float>(129, 30));
+  write_file(model, encode_model(passing));
+  std::vector<float> square(20000);
+  for (size_t i = 0; i < square.size(); ++i) square[i] = i % 24 < 12 ? 1 : -1;
+  write_mono(inputs / "in.wav", {48000, square}, silent);
+  EXPECT_EQ(enhance("in.wav", "out.wav").err, "");
+  ASSERT_EQ(
+      shell(
+          R"(enhance in.wav - --raw f32le | enhance - "$out/float.wav" --limit 0 --raw f32le --rate 48000 --channels 1)")
+          .status,
+      0);
+  const std::vector<float> limited = output("out.wav"), free = output("float.wav");
+  const float peak = std::ranges::max(std::span(free).subspan(10000, 48));
+  ASSERT_GT(peak, 1.2);
+  for (int i = 10000; i < 12000; ++i) ASSERT_NEAR(limited[i], free[i] * 0.99 / peak, 0.01) << i;
 }
 
 TEST_F(EnhanceCommand, AFullDiskOrAClosedPipeLeavesTheInputAndTheEarlierOutputWhole) {
@@ -247,7 +259,7 @@ TEST_F(EnhanceCommand, AFullDiskOrAClosedPipeLeavesTheInputAndTheEarlierOutputWh
 
 TEST_F(EnhanceCommand, AStrangeNameIsOnlyAName) {
   std::vector<std::string> names{"$(touch x).wav", "--limit.wav", "a \"b\" 'c'.wav", "take:1.wav"};
-  if (shell("command -v ffmpeg").status == 0) names.insert(names.begin() + 2, "-i $(touch y) pipe:'1.m4a");
+  names.insert(names.begin() + 2, "-i $(touch y) pipe:'1.m4a");
   for (const std::string& name : names) add_input(name);
   const RunResult result = shell(R"(for name in *; do enhance -- "$name" "$out/$name" || exit; done)");
   EXPECT_EQ(result.status, 0) << result;
@@ -263,12 +275,13 @@ TEST_F(EnhanceCommand, AFolderKeepsItsNamesGoesOnAfterABadFileAndContinuesOnARer
   const RunResult first = enhance("", "");
   EXPECT_EQ(first.status, 1);
   EXPECT_THAT(first.err, HasSubstr("bad.wav"));
-  EXPECT_THAT(outputs.files(), ElementsAre("a.wav", "deep/er/b.flac"));
+  EXPECT_THAT(outputs.files(), ElementsAre(".quell-outputs", "a.wav", "deep/er/.quell-outputs", "deep/er/b.flac"));
 
   add_input("bad.wav");
   write_file(outputs / "a.wav", "an earlier output");
   EXPECT_EQ(enhance("", "").status, 0);
-  EXPECT_THAT(outputs.files(), ElementsAre("a.wav", "bad.wav", "deep/er/b.flac"));
+  EXPECT_THAT(outputs.files(),
+              ElementsAre(".quell-outputs", "a.wav", "bad.wav", "deep/er/.quell-outputs", "deep/er/b.flac"));
   EXPECT_EQ(read_file(outputs / "a.wav"), "an earlier output");
 }
 

@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include <numeric>
 #include "base/read_file.h"
 #include "base/text.h"
-#include "features/io/audio_writer.h"
-#include "features/io/output_file.h"
-#include "features/io/sources.h"
-#include "features/mixture.h"
+#include "io/audio_writer.h"
+#include "io/output_file.h"
+#include "io/sources.h"
 #include "tests/support/errors.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
+#include "trainer/mixing/mixture.h"
 
 namespace quell {
 namespace {
@@ -57,6 +58,42 @@ TEST_F(Sources, ReadListsAsPeopleSaveThem) {
   EXPECT_THAT([&] { list_source(folder / "list"); }, fails_with<FileError>("line 1", "a/gone.wav"));
 }
 
+TEST_F(Sources, ALineThatCouldMeanTwoFilesIsAnError) {
+  touch({"intro.wav", "take 1.wav", "1.wav", "2.wav", "sub/intro.wav"});
+  write_file(folder / "list", "intro.wav\ntake 1.wav\ntake 2.wav\n");
+  EXPECT_THAT([&] { list_source(folder / "list"); }, fails_with("line 3", "take 2.wav"));
+  write_file(folder / "list", "take 1.wav\n");
+  EXPECT_THAT([&] { list_source(folder / "list"); }, fails_with("could name"));
+  write_file(folder / "sub/list", "intro.wav\n");
+  const RunResult result = run_process({"env", "-C", folder.path(), quell_path(), "features", "sub/list", "x.ark"});
+  EXPECT_THAT(result.err, HasSubstr("line 1: intro.wav could mean"));
+}
+
+TEST_F(Sources, ReadKaldiDataFolders) {
+  Reporter silent;
+  write_mono(folder / "my audio/a.wav", {8000, white_noise(8000, 0.1, 1)}, silent);
+  const std::string wav = read_file(folder / "my audio/a.wav");
+  write_file(folder / "wav.ark", "b " + wav + "c " + wav);
+  write_file(folder / "wav.scp", fmt::format("a \"my audio/a.wav\"\nb wav.ark:2\nc ~/wav.ark:{}\n", wav.size() + 4));
+  write_file(folder / "segments", "a1 a 0.25 0.5\r\nb1 b 0.25 0.5\nc1 c 0.25 0.5\nd b 0 -1\n");
+  const auto features = [&](const std::string& in, const std::string& out) {
+    const RunResult result = run_process({"env", "HOME=" + folder.path().string(), quell_path(), "features",
+                                          folder / in, folder / out, "--each=npy", "--quiet"});
+    return result.err;
+  };
+  const auto all = read_mono(folder / "my audio/a.wav", silent).samples;
+  write_mono(folder / "my audio/part.wav", {8000, {all.begin() + 2000, all.begin() + 4000}}, silent);
+  ASSERT_EQ(features("wav.scp", "listed") + features("my audio", "direct"), "");
+  for (const std::string name : {"a1", "b1", "c1", "d"})
+    EXPECT_TRUE(read_file(folder / "listed" / (name + ".npy")) ==
+                read_file(folder / "direct" / (name == "d" ? "a.npy" : "part.npy")))
+        << name;
+  write_file(folder / "segments", "a1 z 0 1\n");
+  EXPECT_THAT(features("wav.scp", "listed"), HasSubstr("segments: line 1: wav.scp has no recording z"));
+  write_file(folder / "feats.scp", "\n");
+  EXPECT_THAT(features("feats.scp", "listed"), HasSubstr("feats.scp: is empty"));
+}
+
 TEST_F(Sources, PairByNameOrFileId) {
   touch({"n/a.wav", "n/book_snr3_fileid_1.wav", "n/x_fileid_11.wav", "c/a.flac", "c/clean_fileid_1.wav",
          "c/clean_fileid_11.wav"});
@@ -99,12 +136,17 @@ TEST(Mixture, HasTheSnrAskedForAndNeverClips) {
     auto noise = white_noise(100 + random.below(300), 0.1, seed);
     if (seed % 2 == 0) noise.resize(200000);  // Nearly all digital silence.
     const double snr = random.uniform(-20, 30);
-    const int64_t offset = choose_noise_offset(speech, noise, 8000, random);
-    const auto mixture =
-        mix_at_snr(speech, looped_excerpt(noise, offset, std::ssize(speech)), 8000, snr, random.uniform(0.2, 8));
-    EXPECT_NEAR(measured_snr(mixture.clean, mixture.noisy, 8000), snr, 0.01) << seed;
-    EXPECT_LT(std::ranges::max(mixture.noisy), 1) << seed;
-    EXPECT_GT(std::ranges::min(mixture.noisy), -1) << seed;
+    const MixSignal stored_speech(speech), stored_noise(noise);
+    Mixture mixture(stored_speech, stored_noise, 8000, random);
+    mixture.set_levels(snr, random.uniform(0.2, 8));
+    std::vector<float> clean, noisy;
+    mixture.for_each_block([&](std::span<const float> clean_block, std::span<const float> noisy_block) {
+      clean.insert(clean.end(), clean_block.begin(), clean_block.end());
+      noisy.insert(noisy.end(), noisy_block.begin(), noisy_block.end());
+    });
+    EXPECT_NEAR(measured_snr(clean, noisy, 8000), snr, 0.01) << seed;
+    EXPECT_LT(std::ranges::max(noisy), 1) << seed;
+    EXPECT_GT(std::ranges::min(noisy), -1) << seed;
   }
 }
 
@@ -143,7 +185,7 @@ TEST_F(Mix, WritesAManifestThatReproducesEachFile) {
   EXPECT_THAT(names_in(folder / "out/noisy"), ElementsAre("a_snr-15", "a_snr2.5", "sub/b_snr-15", "sub/b_snr2.5"));
 
   const auto lines = read_lines(folder / "out/manifest.csv");
-  ASSERT_EQ(lines[0], "file,speech,noise,snr,rate,noise_offset,speech_gain,noise_gain");
+  ASSERT_EQ(lines[0], "file,speech,noise,snr,rate,noise_offset,speech_gain,noise_gain,speech_dc,noise_dc");
   for (int row = 1; row <= 4; ++row) {
     const auto fields = split(lines.at(row), ',');
     const auto number = [&](int column) { return to_number<double>(fields[column]).value(); };
@@ -177,7 +219,7 @@ TEST_F(Mix, GivesTheSameBytesForTheSameSeed) {
 
 TEST_F(Mix, WritesNothingIfTheCallOrAFileIsBad) {
   EXPECT_EQ(mix("out", {"--gain=3"}).status, 2);
-  EXPECT_EQ(mix("out", {"--snr=0,0"}).status, 2);
+  EXPECT_THAT(run_quell({"mix", "--speech=a", "--noise=b", "--out=c", "--snr=0,0"}).err, HasSubstr("a value twice"));
   write_file(folder / "list", "../escape speech/a.flac\n");
   EXPECT_THAT(mix("out", {"--speech", folder / "list"}).err, HasSubstr("out of the output folder"));
   write_file(folder / "speech/z.wav", "not audio");
@@ -185,6 +227,29 @@ TEST_F(Mix, WritesNothingIfTheCallOrAFileIsBad) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("z.wav"));
   EXPECT_FALSE(std::filesystem::exists(folder / "out"));
+}
+
+TEST_F(Mix, AnOffsetIsNeitherNoiseNorSpeech) {
+  std::filesystem::remove_all(folder / "noise");
+  const std::vector<float> offset(16000, 0.2F);
+  write_mono(folder / "noise/hum.wav", {16000, sum_of(white_noise(16000, 0.01, 1), offset)}, reporter);
+  write_mono(folder / "noise/flat.wav", {16000, offset}, reporter);
+  write_mono(folder / "speech/a.flac", {16000, sum_of(synthetic_speech(16000, 16000, 1), offset)}, reporter);
+  EXPECT_THAT(mix("out").err, HasSubstr("flat.wav: is silent"));
+  const auto clean = read_mono(folder / "out/clean/a_snr2.5.wav", reporter).samples;
+  const auto noisy = read_mono(folder / "out/noisy/a_snr2.5.wav", reporter).samples;
+  EXPECT_NEAR(measured_snr(clean, noisy, 16000), 2.5, 0.01);
+  EXPECT_NEAR(std::accumulate(noisy.begin(), noisy.end(), 0.0) / 16000, 0, 1e-3);
+}
+
+TEST_F(Mix, AFolderHoldsOneCorpusWhichIsNeverItsOwnSource) {
+  for (int run = 0; run < 2; ++run) ASSERT_EQ(mix("speech/out").status, 0);
+  EXPECT_EQ(names_in(folder / "speech/out/noisy").size(), 4);
+  std::filesystem::remove(folder / "speech/a.flac");
+  EXPECT_THAT(mix("speech/out").err, HasSubstr("is of another corpus"));
+  EXPECT_EQ(names_in(folder / "speech/out/noisy").size(), 4);
+  EXPECT_EQ(mix("speech/out", {"--overwrite"}).status, 0);
+  EXPECT_THAT(names_in(folder / "speech/out/noisy"), ElementsAre("sub/b_snr-15", "sub/b_snr2.5"));
 }
 
 TEST_F(Mix, GoesOnWhenNobodyReadsItsMessages) {

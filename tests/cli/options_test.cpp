@@ -7,7 +7,7 @@
 #include "base/read_file.h"
 #include "cli/console.h"
 #include "cli/help.h"
-#include "features/io/output_file.h"
+#include "io/output_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
@@ -63,10 +63,11 @@ TEST(Options, TakeEveryFormOfFlag) {
   EXPECT_FALSE(example.settings.find("out")->was_given());
   EXPECT_THAT([&] { check_required(example.settings); }, fails_with<UsageError>("--out DIR"));
 
-  example.parse({"--augment", "false", "--snr", "-3", "--", "--odd"});
-  EXPECT_FALSE(example.augment);
-  EXPECT_THAT(example.snr, ElementsAre(-3));
-  EXPECT_EQ(example.in, "--odd");
+  Example other;
+  other.parse({"--augment", "--augment", "false", "--snr", "-3", "--", "--odd"});
+  EXPECT_FALSE(other.augment);
+  EXPECT_THAT(other.snr, ElementsAre(-3));
+  EXPECT_EQ(other.in, "--odd");
 }
 
 TEST(Options, RefuseWrongCalls) {
@@ -77,6 +78,8 @@ TEST(Options, RefuseWrongCalls) {
   EXPECT_THAT(parsing({"a", "stray"}), fails_with<UsageError>("'stray'"));
   EXPECT_THAT(parsing({"--out", "--augment"}), fails_with<UsageError>("--out needs a value"));
   EXPECT_THAT(parsing({"--speech", "--steps", "1"}), fails_with<UsageError>("--speech needs a value"));
+  EXPECT_THAT(parsing({"--out=a", "--out=b"}), fails_with<UsageError>("--out is given twice"));
+  EXPECT_THAT(parsing({"--snr=0", "--snr=5"}), fails_with<UsageError>("--snr is given twice"));
   EXPECT_THAT(parsing({"--out"}), fails_with<UsageError>("--out needs a value"));
   EXPECT_THAT(parsing({"--out", ""}), fails_with<UsageError>("--out needs a value"));
   EXPECT_THAT(parsing({"--augment="}), fails_with<UsageError>("augment needs a value"));

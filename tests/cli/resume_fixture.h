@@ -11,8 +11,8 @@
 
 #include "base/error.h"
 #include "base/read_file.h"
-#include "features/io/audio_writer.h"
-#include "features/io/output_file.h"
+#include "io/audio_writer.h"
+#include "io/output_file.h"
 #include "tests/support/device_test.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"

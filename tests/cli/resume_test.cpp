@@ -3,8 +3,8 @@
 #include <fstream>
 
 #include "base/random.h"
-#include "enhance/model_file.h"
-#include "enhance/safetensors.h"
+#include "nnet/file/model_file.h"
+#include "nnet/file/safetensors.h"
 #include "tests/cli/resume_fixture.h"
 #include "tests/support/errors.h"
 
@@ -210,11 +210,45 @@ class WithSourceFolder : public Resume {
 };
 
 TEST_F(WithSourceFolder, KeptModelsStillGiveTheirOutput) {
-  const fs::path kept = source / "tests/kept/1";
-  for (const std::string network : {"dense", "band"}) {
-    const fs::path out = folder / (network + ".wav");
-    expect(run_quell({"enhance", kept / "noisy.wav", out, "--model", kept / (network + ".safetensors")}), 0);
-    EXPECT_LT(max_difference(read_mono(out, silent).samples, read_mono(kept / out.filename(), silent).samples), 2e-4);
+  const fs::path kept = source / "tests/kept";
+  for (const std::string name : {"1/dense", "1/band", "1/graded", "2/dense", "2/live", "2/studio"}) {
+    const fs::path out = folder / (name + ".wav");
+    fs::create_directories(out.parent_path());
+    expect(run_quell({"enhance", kept / "1/noisy.wav", out, "--model", kept / (name + ".safetensors")}), 0);
+    EXPECT_LT(max_difference(read_mono(out, silent).samples, read_mono(kept / (name + ".wav"), silent).samples), 2e-4)
+        << name;
+  }
+}
+
+TEST_F(WithSourceFolder, KeptCheckpointsOfBandNetworksGoOnWithTheirOwnSettings) {
+  const fs::path kept = source / "tests/kept";
+  const auto resumed = [&](const std::string& name, const Words& data) {
+    fs::remove_all(folder / "run");
+    fs::create_directory(folder / "run");
+    fs::copy(kept / (name + "-checkpoint.safetensors"), folder / "run/checkpoint.safetensors");
+    expect(run_process(call(Words{"--config", kept / (name + ".ini")} + data)), 0, "Resuming after step 3");
+    return load_model(folder / "run/model.safetensors");
+  };
+  const Words mixtures{"--speech", kept / "1/clean.wav", "--noise", kept / "1/noisy.wav"};
+  const ModelFile mixed = resumed("1/mixed", mixtures);
+  EXPECT_EQ(mixed.training.at("clean-share"), "0.02");
+  EXPECT_EQ(mixed.training.at("whisper-share"), "0");
+
+  // Against how far the five steps that are left move the weights. Format 1's clips had one frame fewer at their end.
+  for (const auto& [name, data, tolerance] :
+       {std::tuple{"1/graded", Words{"--noisy", kept / "1/noisy.wav", "--clean", kept / "1/clean.wav"}, 0.15},
+        {"2/live", mixtures, 0.01}}) {
+    const Weights found = resumed(name, data).model.weights;
+    const Weights start = load_checkpoint(kept / fmt::format("{}-checkpoint.safetensors", name)).state.weights;
+    const Weights expected = load_model(kept / fmt::format("{}.safetensors", name)).model.weights;
+    double error = 0, moved = 0;
+    for (const auto& [key, array] : expected.arrays()) {
+      for (size_t i = 0; i < array.values.size(); ++i) {
+        error += std::pow(found.get(key, array.shape).values[i] - array.values[i], 2);
+        moved += std::pow(start.get(key, array.shape).values[i] - array.values[i], 2);
+      }
+    }
+    EXPECT_LT(std::sqrt(error / moved), tolerance) << name;
   }
 }
 

@@ -4,9 +4,9 @@
 
 #include "base/csv.h"
 #include "base/read_file.h"
-#include "features/io/audio_writer.h"
-#include "features/io/output_file.h"
-#include "report/training_page.h"
+#include "io/audio_writer.h"
+#include "io/output_file.h"
+#include "score/training_page.h"
 #include "tests/support/browser.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"

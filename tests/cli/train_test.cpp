@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/read_file.h"
-#include "features/io/audio_writer.h"
-#include "features/io/feature_file.h"
-#include "features/io/output_file.h"
+#include "io/audio_writer.h"
+#include "io/feature_file.h"
+#include "io/output_file.h"
 #include "tests/support/device_test.h"
 #include "tests/support/errors.h"
 #include "tests/support/run_quell.h"

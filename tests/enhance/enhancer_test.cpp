@@ -5,8 +5,9 @@
 #include <numbers>
 
 #include "base/error.h"
+#include "enhance/band_streams.h"
 #include "features/log_spectra.h"
-#include "nnet/dense_coding.h"
+#include "nnet/dense/dense_coding.h"
 #include "tests/support/device_test.h"
 #include "tests/support/random_model.h"
 #include "tests/support/reference.h"
@@ -68,6 +69,8 @@ class Streaming : public DeviceTest {
   size_t longest_wait = 0;
 };
 QUELL_TEST_IN_FP32(Streaming);
+
+const BandConfig looking_ahead{.block = {"recurrence", "band-gate", "backward-recurrence"}, .width = 16, .depth = 1};
 
 TEST_P(Streaming, AnyBlockSizeMatchesTheOfflineResult) {
   const std::vector<float> samples = sum_of(synthetic_speech(40000, 8000, 1), white_noise(40000, 0.05, 1));
@@ -132,13 +135,69 @@ TEST_P(Streaming, TheLimitMayChangeInMidStream) {
   EXPECT_LT(max_difference(std::span(output).last(4000), std::span(samples).last(4000)), 1e-5);
 }
 
-TEST_P(Streaming, ChannelsKeepTheirLevelDifference) {
+TEST_P(Streaming, ChannelsKeepTheirLevelDifferenceIfLinkedOrByABandModel) {
   std::vector<float> stereo;
   for (const float sample : synthetic_pair(8000, 1).noisy) stereo.insert(stereo.end(), {sample, sample / 4});
-  const std::vector<float> output = enhance(random_dense_model(), stereo, 1000, 2);
-  ASSERT_EQ(output.size(), stereo.size());
-  ASSERT_GT(std::ranges::max(output), 0.05);
-  for (size_t i = 0; i < output.size(); i += 2) ASSERT_NEAR(output[i] / 4, output[i + 1], 1e-6);
+  for (const auto& [model, masks] :
+       {std::pair{random_dense_model(), ChannelMasks::linked}, {random_band_model(), ChannelMasks::separate}}) {
+    const auto denoiser = make_denoiser(backend(), model);
+    Enhancer enhancer(*denoiser, backend(), 8000, 2, 1, masks);
+    std::vector<float> output;
+    enhancer.process(stereo, output);
+    enhancer.finish(output);
+    ASSERT_EQ(output.size(), stereo.size());
+    ASSERT_GT(std::ranges::max(output), 0.05);
+    for (size_t i = 0; i < output.size(); i += 2) ASSERT_NEAR(output[i] / 4, output[i + 1], 1e-6);
+  }
+}
+
+TEST_P(Streaming, EachChannelGetsWhatItWouldAloneEvenIfAnotherFallsSilent) {
+  const std::vector<float> left = synthetic_pair(8000, 1).noisy;
+  std::vector<float> right = white_noise(std::ssize(left), 0.3, 2);
+  std::fill_n(right.begin() + 1000, 3000, 0.0F);
+  std::vector<float> stereo;
+  for (size_t i = 0; i < left.size(); ++i) stereo.insert(stereo.end(), {left[i], right[i]});
+  for (const Model& model : {random_dense_model(), random_band_model(), random_band_model(looking_ahead)}) {
+    const std::vector<float> output = enhance(model, stereo, 882, 2);
+    for (size_t channel = 0; const auto& alone : {enhance(model, left, 999), enhance(model, right, 999)}) {
+      ASSERT_EQ(output.size(), 2 * alone.size());
+      for (size_t i = 0; i < alone.size(); ++i) ASSERT_NEAR(output[2 * i + channel], alone[i], 1e-5);
+      ++channel;
+    }
+  }
+}
+
+TEST_P(Streaming, AModelThatLooksAheadJoinsItsPiecesWithoutSeamsInBlocksOfAnySize) {
+  constexpr int kRate = 8000;
+  constexpr int kSamples = 40 * kRate;
+  const Model model = random_band_model(looking_ahead, kRate);
+  const std::vector<float> samples = sum_of(synthetic_speech(kSamples, kRate, 1), white_noise(kSamples, 0.03, 1));
+  const std::vector<float> output = enhance(model, samples, samples.size());
+  EXPECT_LT(max_difference(enhance(model, samples, 777), output), 1e-5);
+  EXPECT_LT(longest_wait, 17 * kRate);
+  EXPECT_THROW(make_denoiser(backend(), model)->require_causal(), UsageError);
+
+  const Framing framing = model.config.framing();
+  const Network network(backend(), model.config.graph(), model.weights);
+  const auto frames = static_cast<int>(framing.frame_count(kSamples));
+  BandStreams at_once(backend(), model.config, network, 1, frames);
+  for_each_spectrum(samples, framing, [&](int64_t frame, std::span<const Complex> spectrum) {
+    at_once.put(static_cast<int>(frame), spectrum);
+  });
+  at_once.run(frames);
+  FrameTransform transform(framing);
+  std::vector<float> whole((frames + 1) * framing.hop), frame(framing.frame);
+  for_each_spectrum(samples, framing, [&](int64_t index, std::span<const Complex> spectrum) {
+    std::vector<Complex> masked;
+    at_once.append_gains(static_cast<int>(index), framing.bins(), masked);
+    std::ranges::transform(masked, spectrum, masked.begin(), std::multiplies());
+    transform.synthesise(masked, frame);
+    for (int i = 0; i < framing.frame; ++i) whole[index * framing.hop + i] += frame[i];
+  });
+  for (int start = 0; start < kSamples; start += kRate) {
+    EXPECT_GT(snr_db(std::span(whole).subspan(framing.hop + start, kRate), std::span(output).subspan(start, kRate)), 30)
+        << start / kRate;
+  }
 }
 
 TEST_P(Streaming, ABandModelTakesAnyBlockSizeAtAnyRateWithAFrameOfDelay) {
@@ -183,13 +242,14 @@ TEST_P(Streaming, ABandModelStartsAfreshAfterLongSilenceInBlocksOfAnySize) {
   }
 }
 
-TEST_P(Streaming, ABandModelGivesTheSameAt48KhzAndKeepsTheBandwidth) {
+TEST_P(Streaming, AWideBandModelGivesTheSameAt48KhzAndKeepsTheBandwidth) {
+  const Model model = random_band_model({.width = 16, .depth = 3}, 16000);
   const std::vector<float> samples = resample(resample(synthetic_pair(16000, 1).noisy, 16000, 48000), 48000, 16000);
-  const std::vector<float> usual = enhance(random_band_model(), samples, 999, 1, 16000);
+  const std::vector<float> usual = enhance(model, samples, 999, 1, 16000);
   std::vector<float> wide = resample(samples, 16000, 48000);
   const auto tone = [](size_t i) { return std::sin(std::numbers::pi / 2 * static_cast<double>(i)); };
   for (size_t i = 0; i < wide.size(); ++i) wide[i] += static_cast<float>(0.1 * tone(i));
-  const std::vector<float> output = enhance(random_band_model(), wide, 999, 1, 48000);
+  const std::vector<float> output = enhance(model, wide, 999, 1, 48000);
   EXPECT_GT(snr_db(usual, resample(output, 48000, 16000)), 25);
   double amplitude = 0;
   for (size_t i = 0; i < output.size(); ++i) amplitude += 2 * output[i] * tone(i) / static_cast<double>(output.size());

@@ -9,11 +9,11 @@
 
 #include "enhance/built_in_model.h"
 #include "enhance/enhancer.h"
-#include "features/io/audio_reader.h"
-#include "features/io/sources.h"
-#include "features/metrics/distortion.h"
 #include "features/stft.h"
+#include "io/audio_reader.h"
+#include "io/sources.h"
 #include "nnet/cpu/cpu_backend.h"
+#include "score/measures/distortion.h"
 #include "tests/support/signals.h"
 
 namespace quell {

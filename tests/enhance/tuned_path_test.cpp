@@ -6,56 +6,21 @@
 #include <thread>
 
 #include "base/flush_denormals.h"
+#include "enhance/built_in_model.h"
 #include "enhance/enhancer.h"
-#include "nnet/band/band_network.h"
 #include "nnet/cpu/cpu_backend.h"
-#include "nnet/cpu/instruction_set.h"
+#include "nnet/graph/forward_pass.h"
 #include "tests/support/allocations.h"
-#include "tests/support/band_batch.h"
 #include "tests/support/device_test.h"
 #include "tests/support/random_model.h"
 #include "tests/support/signals.h"
+#include "tests/support/vector_widths.h"
 
 namespace quell {
 namespace {
 
 std::vector<float> noisy_speech(int samples, int rate, uint64_t seed) {
   return sum_of(synthetic_speech(samples, rate, seed), white_noise(samples, 0.03, seed));
-}
-
-/// Nothing is fused without packed weights.
-struct PrimitiveBackend final : CpuBackend {
-  using CpuBackend::CpuBackend;
-  DeviceMemory pack(TensorView /*weights*/) override { return {}; }
-};
-
-/// The network's outputs for two streams, in calls of several lengths that together wrap every ring.
-std::vector<float> run_network(Backend& backend, const Model& model) {
-  constexpr int kClips = 2;
-  constexpr int kMostFrames = 67;
-  const BandNetwork network(backend, model.config.band, model.weights);
-  BandHistory history(backend, model.config.band, kClips);
-  const BandActivations activations(backend, model.config.band, {kClips, kMostFrames}, Precision::fp32,
-                                    BandActivations::Use::inference);
-  std::vector<float> outputs;
-  for (const int frames : {3, 1, kMostFrames, 9}) {
-    Matrix spectra = band_spectra(noisy_speech(256 * kClips * frames, kBandRate, frames));
-    spectra.resize_rows(kClips * frames);
-    const Matrix output = download(
-        backend, activations.forward(backend, network.layers(), Tensor(backend, spectra), {kClips, frames}, &history));
-    outputs.insert(outputs.end(), output.values().begin(), output.values().end());
-  }
-  return outputs;
-}
-
-void at_each_vector_width(FunctionRef<void()> check) {
-  for (const char* cap : {"scalar", "sse4", "avx2", "avx512"}) {
-    setenv("QUELL_MAX_SIMD", cap, 1);
-    SCOPED_TRACE(choose_instruction_set());
-    check();
-  }
-  unsetenv("QUELL_MAX_SIMD");
-  choose_instruction_set();
 }
 
 TEST(VectorFft, MatchesTheDefinitionAtEachSizeAndVectorWidth) {
@@ -82,26 +47,27 @@ TEST(VectorFft, MatchesTheDefinitionAtEachSizeAndVectorWidth) {
   }
 }
 
-TEST(FusedHalves, MatchThePrimitivesAtEachVectorWidthOnAnyThreads) {
-  for (const BandConfig& config :
-       {BandConfig{}, {.width = 48, .depth = 2}, {.width = 80, .depth = 1}, {.width = 24, .depth = 1}}) {
-    const Model model = random_band_model(config);
-    PrimitiveBackend primitives(1);
-    const std::vector<float> expected = run_network(primitives, model);
-    SCOPED_TRACE(config.width);
-    at_each_vector_width([&] {
-      CpuBackend one(1);
-      CpuBackend many(17);
-      const std::vector<float> fused = run_network(one, model);
-      EXPECT_LT(max_difference(fused, expected), 2e-5);
-      EXPECT_EQ(max_difference(run_network(many, model), fused), 0);
-    });
+TEST(BuiltInModel, RunsEveryLayerOfItsBlocksInAFusedKernel) {
+  const Model model = built_in_model().model;
+  CpuBackend backend(1);
+  const Network network(backend, model.config.graph(), model.weights);
+  const ForwardPass pass(backend, network, 1, 1);
+  ASSERT_EQ(pass.stages().size(), 14);
+  for (const ForwardPass::Stage& stage : pass.stages()) {
+    if (stage.layer.name().starts_with("blocks.")) {
+      EXPECT_NE(stage.fusion.kernel, nullptr) << stage.layer.name() << ": " << stage.fusion.obstacle;
+    } else {
+      EXPECT_TRUE(std::ranges::any_of(stage.parameters, &TensorView::packed)) << stage.layer.name();
+    }
   }
 }
 
 TEST(LiveStream, AllocatesNothingFromItsFirstHopOn) {
   const std::vector<float> samples = noisy_speech(200000, 48000, 1);
-  for (const Model& model : {random_band_model({}), random_dense_model()}) {
+  for (const Model& model :
+       {random_band_model({}),
+        random_band_model({.block = {"taps", "recurrence", "band-gate"}, .width = 136, .depth = 1}),
+        random_dense_model()}) {
     CpuBackend backend(1);
     const auto denoiser = make_denoiser(backend, model);
     std::optional<Enhancer> enhancer;

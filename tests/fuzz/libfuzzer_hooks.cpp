@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
-#include "features/io/output_file.h"
+#include "io/output_file.h"
 #include "tests/fuzz/parsers.h"
 
 namespace quell {

@@ -7,15 +7,17 @@
 #include <stdexcept>
 
 #include "base/text.h"
-#include "enhance/checksum.h"
-#include "enhance/model_file.h"
-#include "enhance/safetensors.h"
-#include "features/io/archives/ark.h"
-#include "features/io/archives/htk.h"
-#include "features/io/archives/npy.h"
-#include "features/io/archives/pfile.h"
-#include "features/io/audio/wav_decoder.h"
-#include "features/io/norm_file.h"
+#include "cli/ini_file.h"
+#include "io/archives/ark.h"
+#include "io/archives/htk.h"
+#include "io/archives/npy.h"
+#include "io/archives/pfile.h"
+#include "io/audio/sample_chunks.h"
+#include "io/lists.h"
+#include "io/norm_file.h"
+#include "nnet/file/checksum.h"
+#include "nnet/file/model_file.h"
+#include "nnet/file/safetensors.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/support/feature_bytes.h"
 #include "tests/support/scratch_folder.h"
@@ -121,24 +123,44 @@ void try_norm(std::string_view input) {
   require_finite(scale);
 }
 
-void try_piped_wav(std::string_view input) {
-  AudioInput pipe("input", std::string(input));
-  if (!is_at_wav_header(pipe)) throw Error("not WAV");
-  const WavHeader header = read_wav_header(pipe);
-  if (!header.has_plain_samples) throw Error("compressed");
-  Reporter unheard;
-  WavDecoder decoder(std::move(pipe), header, unheard);
-  std::vector<float> block(kMaxAudioChannels);
-  size_t total = 0;
-  while (const size_t count = decoder.read(block)) {
-    require(count % header.format.channels == 0, "frames are whole");
-    require((total += count) < input.size(), "no more samples come out than bytes went in");
+/// A file in a folder that also has those which the seeds name.
+std::filesystem::path saved(const std::string& name, std::string_view bytes) {
+  static const ScratchFolder folder;
+  if (!exists(folder / "x.ark")) {
+    for (const char* other : {"a.wav", "b c.wav", "x.ark"}) std::ofstream(folder / other) << "utt [\n1 2\n3 4 ]\n";
   }
-  AudioInput copy("copy", wav_header(decoder.format(), std::nullopt));
-  const AudioFormat again = without_refusal([&] { return read_wav_header(copy).format; });
-  require(again.rate == header.format.rate && again.channels == header.format.channels &&
-              again.sample_type == header.format.sample_type,
-          "the format can be written again");
+  std::filesystem::remove(folder / name);  // Some file systems sync a file that is emptied and written again.
+  if (!bytes.empty() || name != "segments") std::ofstream(folder / name, std::ios::binary) << bytes;
+  return folder / name;
+}
+
+void try_wav(std::string_view input) {
+  AudioInput file(saved("input", input));
+  if (!SampleChunks::is_wav(input) && !input.starts_with("FORM")) throw Error("neither WAV nor AIFF");
+  SampleChunks chunks(file);
+  chunks.header.clear();
+  std::array<char, 100> block{};
+  size_t total = 0;
+  while (const int64_t count = chunks.read(block.data(), block.size())) {
+    require((total += count) < input.size(), "no more bytes come out than went in");
+    require(input.substr(file.position - count, count) == std::string_view(block.data(), count), "they are the file's");
+  }
+  if (!file.fault.empty()) throw Error("{}", file.fault);
+}
+
+void try_list(std::string_view input) {
+  const std::filesystem::path list = saved("wav.scp", take_part(input));
+  saved("segments", input);
+  for (const auto& [path, name, part] : read_list(list))
+    require(is_regular_file(path) && part.offset >= 0 && part.start >= 0 && part.end > part.start,
+            "a line names a part of a file");
+}
+
+void try_scp(std::string_view input) { checked_utterances(*open_features(saved("x.scp", input)), 5); }
+
+void try_ini(std::string_view input) {
+  for (const IniEntry& entry : read_ini_file(saved("x.ini", input)))
+    require(entry.line > 0 && input.find(entry.value) != std::string_view::npos, "a value is a part of the file");
 }
 
 }  // namespace
@@ -153,7 +175,10 @@ std::span<const Parser> parsers() {
       {"npy", npy_seeds, try_features<open_npy>},
       {"wts", wts_seeds, try_wts},
       {"norm", norm_seeds, try_norm},
-      {"wav", wav_seeds, try_piped_wav},
+      {"wav", wav_seeds, try_wav},
+      {"list", list_seeds, try_list},
+      {"scp", scp_seeds, try_scp},
+      {"ini", ini_seeds, try_ini},
   });
   return kParsers;
 }

@@ -1,16 +1,16 @@
 #include "tests/fuzz/seeds.h"
 
 #include "base/read_file.h"
-#include "enhance/model_file.h"
-#include "enhance/safetensors.h"
-#include "features/io/audio/wav_header.h"
-#include "features/io/audio/wav_metadata.h"
-#include "features/io/norm_file.h"
-#include "nnet/dense_coding.h"
+#include "io/norm_file.h"
+#include "nnet/dense/dense_coding.h"
+#include "nnet/file/model_file.h"
+#include "nnet/file/safetensors.h"
+#include "nnet/graph/graph.h"
 #include "tests/support/feature_bytes.h"
 #include "tests/support/random_model.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
+#include "tests/support/wav_bytes.h"
 #include "trainer/bptrain/wts_file.h"
 #include "trainer/run/checkpoint.h"
 
@@ -30,7 +30,7 @@ Model tiny_model(const DenseConfig& dense) {
   Model model{.config = {.frame = 4, .dense = dense}};
   model.config.resolve();
   const int bins = model.config.framing().bins();
-  model.weights = initial_dense_weights(model.config.dense.shape(bins), 1);
+  model.weights = model.config.graph().first_weights(1);
   const Normaliser neutral{std::vector<float>(bins, 0), std::vector<float>(bins, 1)};
   DenseCoding{dense.target, neutral, neutral}.store(model.weights);
   VarianceRatios{neutral.scale, 1}.store(model.weights);
@@ -111,13 +111,25 @@ std::vector<std::string> norm_seeds() {
 std::vector<std::string> wav_seeds() {
   using enum SampleType;
   const std::string samples(48, '\x81');
-  const std::string tagged =
-      wav_header({.channels = 3, .tags = {{"title", "t"}}, .chunks = {{"bext", "b"}}}, std::ssize(samples)) + samples;
-  std::vector<std::string> seeds = {tagged + riff_chunk("iXML", "<take/>") + tagged,
-                                    wav_header({}, std::ssize(samples), true) + samples, wav_header({}, 2) + samples};
+  const std::string tagged = wav_header({.channels = 3}, 48).insert(12, riff_chunk("bext", "b")) + samples;
+  const std::string wide =
+      "RF64" +
+      wav_header({}, std::nullopt).substr(4).insert(8, riff_chunk("ds64", stored<int64_t>({120, 48, 24}) + "none"));
+  std::vector<std::string> seeds = {tagged + riff_chunk("iXML", "<take/>") + tagged, wide + samples,
+                                    wav_header({}, 2) + samples};
   for (const SampleType type : {int8, int24, int32, int64, float32, float64, mu_law, a_law})
     seeds.push_back(wav_header({.sample_type = type}, std::nullopt) + samples);
   return seeds;
 }
+
+std::vector<std::string> list_seeds() {
+  using namespace std::string_literals;
+  return {"a.wav\r\n\"b c.wav\"\n# note\n", "one a.wav\ntwo 'b c.wav'\nthree x.ark:4\n",
+          "one a.wav\n\0u1 one 0 0.5\nu2 one 0.25 -1\n"s};
+}
+
+std::vector<std::string> scp_seeds() { return {"utt x.ark:4\nu2 \"x.ark:4\"[0:1,1:1]\n"}; }
+
+std::vector<std::string> ini_seeds() { return {"[Data]\nspeech = \"a ; b\" # c\nSteps: 5\r\n; d\nsnr=-5,0\n"}; }
 
 }  // namespace quell

@@ -52,7 +52,7 @@ class Backward : public DeviceTest {
 
   Dropout dropout() {
     step_ = Buffer<int64_t>(backend(), 1);
-    return Dropout::with_rate(0.25F, 5, 1, step_.data());
+    return Dropout::of(0.25F, 1).seeded({5, step_.data()});
   }
 
  private:

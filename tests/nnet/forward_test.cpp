@@ -91,7 +91,7 @@ TEST_P(Forward, DropoutFollowsPhiloxAndKeepsTheMean) {
   const Buffer<int64_t> counter(backend(), {&step, 1});
   const Tensor x(backend(), Matrix(129, 257, 1), precision());
   backend().activate(x, Tensor(backend(), 1, 257), Activation::linear,
-                     Dropout::with_rate(0.2F, kSeed, 3, counter.data()));
+                     Dropout::of(0.2F, 3).seeded({kSeed, counter.data()}));
   EXPECT_TRUE(matches(backend(), x, 1.25 * kept_values(129, 257, 0.2, kSeed, 3, step), 1e-6));
   EXPECT_NEAR(reference_of(backend(), x).mean(), 1, 0.01);
 }
@@ -125,7 +125,7 @@ TEST_P(Forward, WindowsRepeatEndFramesAndAppendTheNoiseEstimate) {
     const Tensor batch = poisoned_tensor(backend(), 7, 7 * bins, precision());
     backend().gather_windows(
         {{bins, 3, 2, true}, on_device.data(), noise_on_device.data(), order.data(), 2, counter.data()},
-        Dropout::with_rate(0.5F, 9, 0, counter.data()), batch);
+        Dropout::of(0.5F, 0).seeded({9, counter.data()}), batch);
     EXPECT_TRUE(matches(backend(), batch, 2 * expected * kept_values(7, 7 * bins, 0.5, 9, 0, step), tolerance()));
   }
 }

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "base/read_file.h"
-#include "features/io/audio_writer.h"
+#include "io/audio_writer.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
@@ -39,12 +39,13 @@ class CorpusRecipe : public testing::Test {
   RunResult run_with(const std::string& recipe, std::vector<std::string> words) {
     words.insert(words.begin(), {"env", "QUELL_BIN=" + quell_path().parent_path().string(),
                                  "QUELL_WORK=" + (folder / "my work").string(), recipes_ / recipe / "run.sh"});
-    words.insert(words.end(), {"--hidden=16", "--batch=32", "--device=cpu"});
+    words.emplace_back("--device=cpu");
     return run_process(words);
   }
 
   RunResult run(const std::string& recipe, const std::string& steps = "20") {
-    return run_with(recipe, {folder / "my corpus", "--steps", steps});
+    return run_with(
+        recipe, {folder / "my corpus", "--steps", steps, "--width=8", "--depth=1", "--batch=2", "--clip-seconds=0.3"});
   }
 
   /// For the recipes that compare systems.
@@ -53,8 +54,9 @@ class CorpusRecipe : public testing::Test {
       write(fmt::format("speech/{}", i), {16000, synthetic_speech(24000, 16000, i)});
       write(fmt::format("noise/{}", i), {16000, white_noise(8000, 0.1, i)});
     }
-    return run_with(recipe, {"--speech", folder / "my corpus/speech", "--noise", folder / "my corpus/noise",
-                             "--snr=0,5", "--test-snr=-5", "--jobs=2", "--steps=20", option});
+    return run_with(recipe,
+                    {"--speech", folder / "my corpus/speech", "--noise", folder / "my corpus/noise", "--snr=0,5",
+                     "--test-snr=-5", "--jobs=2", "--steps=20", "--hidden=16", "--batch=32", option});
   }
 
   std::string result_file(const std::string& name) const { return read_file(folder / "my work" / name); }

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/read_file.h"
-#include "features/io/output_file.h"
+#include "io/output_file.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "nnet/device.h"
-#include "nnet/train/training_backend.h"
+#include "trainer/training_backend.h"
 
 namespace quell {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "features/io/byte_order.h"
-#include "features/io/feature_file.h"
+#include "io/byte_order.h"
+#include "io/feature_file.h"
 
 // Feature files in the forms that other programs write and Quell does not.
 

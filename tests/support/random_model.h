@@ -4,10 +4,11 @@
 
 namespace quell {
 
-/// An untrained dense model at 8 kHz, normalised for signals like those of signals.h.
+/// Untrained, at 8 kHz.
 Model random_dense_model(const DenseConfig& dense = {.hidden = {24}});
-
-/// An untrained band model, in which no array is left at zero or one.
-Model random_band_model(const BandConfig& band = {.width = 16, .depth = 3});
+/// Untrained, but with biases and gains that are not all alike.
+Model random_band_model(const BandConfig& band = {.width = 16, .depth = 3}, int rate = 48000);
+/// The same for any graph.
+Weights random_weights(const Graph& graph);
 
 }  // namespace quell

@@ -13,6 +13,10 @@ Reference reference_of(const Matrix& matrix) {
 
 Reference reference_of(Backend& backend, TensorView tensor) { return reference_of(download(backend, tensor)); }
 
+double relative_error(const Reference& found, const Reference& expected) {
+  return (found - expected).matrix().norm() / expected.matrix().norm();
+}
+
 Reference product(const Reference& a, const Reference& b) { return a.matrix() * b.matrix(); }
 
 Reference reference_activation(Activation activation, const Reference& x) {

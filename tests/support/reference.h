@@ -14,6 +14,8 @@ using Reference = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::Ro
 
 Reference reference_of(const Matrix& matrix);
 Reference reference_of(Backend& backend, TensorView tensor);
+/// By the norm.
+double relative_error(const Reference& found, const Reference& expected);
 Reference product(const Reference& a, const Reference& b);
 Reference reference_activation(Activation activation, const Reference& x);
 

@@ -8,7 +8,7 @@
 
 #include "base/random.h"
 #include "enhance/enhancer.h"
-#include "features/io/resampler.h"
+#include "features/resampling/resampler.h"
 #include "features/stft.h"
 
 namespace quell {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "features/io/audio_writer.h"
 #include "features/log_spectra.h"
+#include "io/audio_writer.h"
 #include "tests/support/signals.h"
 
 namespace quell {

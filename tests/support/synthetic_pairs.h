@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "trainer/corpus/frame_pairs.h"
+#include "trainer/data/frame_pairs.h"
 
 namespace quell {
 

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "enhance/enhancer.h"
-#include "enhance/model_file.h"
-#include "features/io/feature_file.h"
+#include "io/feature_file.h"
+#include "nnet/file/model_file.h"
 #include "tests/support/device_test.h"
 #include "tests/support/reference.h"
 #include "tests/support/run_quell.h"
@@ -33,8 +33,8 @@ class DenseMethod : public DeviceTest {
   }
 
   Trainer trainer() {
-    Site site(device(), backend(), kThreads, silent);
-    Task task = make_dense_task(site, config, corpus_of(pairs), {});
+    TaskContext context(device(), backend(), kThreads, silent);
+    Task task = make_dense_task(context, config, corpus_of(pairs), {});
     const OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
     return {backend(), std::move(task), optimiser};
   }
@@ -63,7 +63,7 @@ class DenseMethod : public DeviceTest {
     return reference_activation(shape.activation(layer), product(input, weights.transpose()).rowwise() + bias.row(0));
   }
 
-  TrainConfig config{.steps = 300, .batch = 64, .precision = precision()};
+  TrainConfig config{.model = {}, .steps = 300, .batch = 64, .precision = precision()};
   std::vector<FramePair> pairs;
   Reporter silent;
 };

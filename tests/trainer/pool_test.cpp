@@ -3,8 +3,8 @@
 
 #include "base/read_file.h"
 #include "base/text.h"
-#include "features/io/feature_file.h"
-#include "features/io/output_file.h"
+#include "io/feature_file.h"
+#include "io/output_file.h"
 #include "tests/support/device_room.h"
 #include "tests/support/device_test.h"
 #include "tests/support/errors.h"
@@ -29,16 +29,16 @@ TEST(ShardPlan, FitsThePoolAndBringsEverySampleOnceACycle) {
                               .passes = 3,
                               .seed = trial};
     const ShardPlan plan(lengths, request);
-    ASSERT_EQ(request.batch % plan.lanes(), 0);
+    ASSERT_EQ(request.batch % plan.readers(), 0);
     ASSERT_EQ(plan.has_rounds(), plan.total_length() > request.capacity);
     if (plan.has_rounds()) {
-      ASSERT_LE(2 * plan.lanes() * plan.slot_length(), request.capacity);
+      ASSERT_LE(2 * plan.readers() * plan.slot_length(), request.capacity);
     }
 
     std::vector<int64_t> seen(lengths.size());
     for (int64_t turn = 0; turn < std::ssize(plan.shards()); ++turn) {
       int64_t length = 0;
-      for (const Part& part : plan.shards()[plan.shard_of(turn / plan.lanes(), turn % plan.lanes())]) {
+      for (const Part& part : plan.shards()[plan.shard_of(turn / plan.readers(), turn % plan.readers())]) {
         seen[part.file] += part.range.count;
         length += part.range.count;
       }
@@ -54,7 +54,7 @@ TEST(ShardPlan, FitsThePoolAndBringsEverySampleOnceACycle) {
 TEST(ShardPlan, SharesOutALargeCorpusThatFitsButNotASmallOneOrNoise) {
   const std::vector<int64_t> hundred_hours(72000, 80000), hour(720, 80000);
   PoolRequest request{.capacity = int64_t{1} << 33, .unit_bytes = 2, .batch = 64};
-  EXPECT_EQ(ShardPlan(hundred_hours, request).lanes(), 32);
+  EXPECT_EQ(ShardPlan(hundred_hours, request).readers(), 32);
   EXPECT_FALSE(ShardPlan(hundred_hours, request).has_rounds());
   EXPECT_TRUE(ShardPlan(hour, request).is_whole());
   request.is_kept_together = true;
@@ -74,17 +74,17 @@ struct NumberPool {
   static int64_t length_of_file(int64_t file) { return 5 + file % 7; }
 
   NumberPool(const Device& device, TrainingBackend& on, Ranks::Place place, int audible = kFiles)
-      : backend(on), ranks(place), site(device, on, 3, silent, {ranks}) {
+      : backend(on), ranks(place), context(device, on, 3, silent, {ranks}) {
     std::vector<int64_t> lengths(kFiles);
     for (int file = 0; file < kFiles; ++file) lengths[file] = length_of_file(file);
-    pool.emplace(site, ShardPlan(lengths, {.capacity = 520, .batch = kBatch, .passes = 2}), "numbers",
+    pool.emplace(context, ShardPlan(lengths, {.capacity = 520, .batch = kBatch, .passes = 2}), "numbers",
                  [this, audible](const Part& part, Reporter&) {
-                   if (part.file >= audible) return Cargo();
+                   if (part.file >= audible) return LoadedPart();
                    std::vector<int> numbers(part.range.count);
                    std::iota(numbers.begin(), numbers.end(), 100 * part.file);
-                   return Cargo{part.range.count, [this, numbers](Backend& loading, const Place& at) {
-                                  values.upload(loading, numbers, at.span.first);
-                                }};
+                   return LoadedPart{part.range.count, [this, numbers](Backend& loading, const Place& at) {
+                                       values.upload(loading, numbers, at.span.first);
+                                     }};
                  });
     values = Buffer<int>(backend, pool->length());
   }
@@ -101,7 +101,7 @@ struct NumberPool {
   TrainingBackend& backend;
   Reporter silent;
   OneOf ranks;
-  Site site;
+  TaskContext context;
   Buffer<int> values;
   std::optional<Pool> pool;
 };
@@ -112,7 +112,7 @@ QUELL_TEST_IN_FP32(Pools);
 TEST_P(Pools, LoaderThreadsBringEveryFileAndTheSameAfterAJump) {
   NumberPool numbers(device(), backend(), {});
   const ShardPlan& plan = numbers.pool->plan();
-  ASSERT_EQ(plan.lanes(), 4);
+  ASSERT_EQ(plan.readers(), 4);
   std::vector<std::vector<int>> passes;
   std::set<int> files;
   for (int64_t pass = 0; pass < 2 * plan.rounds_per_cycle(); ++pass) {
@@ -126,14 +126,14 @@ TEST_P(Pools, LoaderThreadsBringEveryFileAndTheSameAfterAJump) {
   for (const int pass : {7, 2, 3, 4, 0}) EXPECT_EQ(numbers.examples_of(pass), passes[pass]);
 }
 
-TEST_P(Pools, RanksHoldOnlyTheirLanesAndTogetherHaveTheExamplesOfOne) {
+TEST_P(Pools, RanksHoldOnlyTheirShardsAndTogetherHaveTheExamplesOfOne) {
   NumberPool alone(device(), backend(), {});
   const std::vector<int> expected = alone.examples_of(5);
-  for (const auto& [ranks, lanes] : {std::pair{2, 2}, {3, 2}, {4, 1}, {12, 1}}) {
+  for (const auto& [ranks, readers] : {std::pair{2, 2}, {3, 2}, {4, 1}, {12, 1}}) {
     const int share = NumberPool::kBatch / ranks;
     for (int rank = 0; rank < ranks; ++rank) {
       NumberPool own(device(), backend(), {rank, ranks});
-      EXPECT_EQ(own.pool->length(), alone.pool->length() / 4 * lanes);
+      EXPECT_EQ(own.pool->length(), alone.pool->length() / 4 * readers);
       for (int at = 0; const int value : own.examples_of(5)) {
         ASSERT_EQ(value, expected.at(at / share * NumberPool::kBatch + rank * share + at % share));
         ++at;
@@ -152,11 +152,11 @@ TEST_P(Pools, ASilentShardGivesWayToAnother) {
 TEST_P(Pools, ASampleFindsTheOneFileThatIsNotSilent) {
   constexpr int kFiles = 10;
   Reporter silent;
-  Site site(device(), backend(), kThreads, silent);
+  TaskContext context(device(), backend(), kThreads, silent);
   const auto sample = [&](int audible, int count) {
     Corpus<std::vector<int>> corpus{.lengths = std::vector<int64_t>(kFiles, 1)};
     corpus.read = [audible](int64_t file, Reporter&) { return std::vector<int>(file == audible ? 1 : 0, audible); };
-    return corpus.read_sample(site, count);
+    return corpus.read_sample(context, count);
   };
   for (int count = 1; count <= kFiles; ++count) {
     for (int audible = 0; audible < kFiles; ++audible) {
@@ -181,15 +181,15 @@ TEST_P(Pools, GatherFramesFromBeyondFourBillionValues) {
 }
 
 TEST_P(Pools, EveryKindOfArchiveTrainsAsItsUtterancesDoFromASmallPool) {
-  TrainConfig config{.steps = 60, .batch = 16, .precision = Precision::fp32, .pool = {0.1, 1}};
+  TrainConfig config{.model = {}, .steps = 60, .batch = 16, .precision = Precision::fp32, .pool = {0.1, 1}};
   config.model.rate = 8000;
   config.model.dense = {.hidden = {8}, .context = 3};
   config.model.resolve();
   const std::vector<FramePair> pairs = synthetic_frame_pairs(config.model.framing(), 10, 0);
   Reporter silent;
-  Site site(device(), backend(), kThreads, silent);
+  TaskContext context(device(), backend(), kThreads, silent);
   const auto trained = [&](Corpus<FramePair> corpus) {
-    Trainer trainer(backend(), make_dense_task(site, config, std::move(corpus), {}), config.optimiser_for(1));
+    Trainer trainer(backend(), make_dense_task(context, config, std::move(corpus), {}), config.optimiser_for(1));
     return train_to_end(trainer, "", silent);
   };
 
@@ -210,8 +210,8 @@ TEST_P(Pools, EveryKindOfArchiveTrainsAsItsUtterancesDoFromASmallPool) {
 
   const Weights expected = trained(corpus_of(pairs));
   for (const std::string kind : {".pfile", ".ark", ".scp", ""}) {
-    EXPECT_TRUE(trained(open_frame_pairs(site, folder / ("noisy" + kind), folder / ("clean" + kind), config.model)) ==
-                expected)
+    EXPECT_TRUE(trained(open_frame_pairs(context, folder / ("noisy" + kind), folder / ("clean" + kind),
+                                         config.model)) == expected)
         << kind;
   }
   config.pool = {};

@@ -15,7 +15,8 @@ namespace quell {
 namespace {
 
 TrainConfig small_config(Precision precision, int64_t steps) {
-  TrainConfig config{.steps = steps, .batch = 64, .seed = 7, .precision = precision, .dropout = {0.1F, 0.2F}};
+  TrainConfig config{
+      .model = {}, .steps = steps, .batch = 64, .seed = 7, .precision = precision, .dropout = {0.1F, 0.2F}};
   config.model.rate = 8000;
   config.model.dense = {.hidden = {97, 130}, .context = 3};
   config.model.resolve();
@@ -28,8 +29,8 @@ struct TrainingRun final : RunOutput {
     const auto backend = device.open_training_backend(threads);
     const Framing framing = config.model.framing();
     Reporter silent;
-    Site site(device, *backend, threads, silent);
-    Task task = make_dense_task(site, config, corpus_of(synthetic_frame_pairs(framing, 24, 0)),
+    TaskContext context(device, *backend, threads, silent);
+    Task task = make_dense_task(context, config, corpus_of(synthetic_frame_pairs(framing, 24, 0)),
                                 synthetic_frame_pairs(framing, held_out, 100));
     const OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
     Trainer trainer(*backend, std::move(task), optimiser);
@@ -56,8 +57,8 @@ TEST_P(Gradients, OfTheDenseNetworkMatchFiniteDifferences) {
                                        {Activation::relu, Activation::sigmoid},
                                        {Activation::linear, Activation::linear}}) {
     const DenseShape shape{{21, 33, 17, 9}, hidden, output};
-    DenseLearner learner(backend(), shape, initial_dense_weights(shape, 1), 129, precision(),
-                         DropoutRates{0, 0.2F}.for_layers(shape.layers(), 2, step.data()));
+    DenseLearner learner(backend(), shape, dense_graph(shape).first_weights(1), 129, precision(), {0, 0.2F},
+                         {2, step.data()});
     const Batch batch = learner.batch(Learner::Mode::training);
     upload(backend(), random_matrix(129, 21, 3), batch.input);
     upload(backend(), random_matrix(129, 9, 4), batch.target);
@@ -153,8 +154,8 @@ TEST_P(Datasets, AnEpochShowsEveryFrameOnceInANewOrderAcrossUtterances) {
     pairs.push_back({"", numbers, numbers});
   }
   Reporter silent;
-  Site site(device(), backend(), kThreads, silent);
-  const Task task = make_dense_task(site, config, corpus_of(pairs), {});
+  TaskContext context(device(), backend(), kThreads, silent);
+  const Task task = make_dense_task(context, config, corpus_of(pairs), {});
   Dataset& dataset = *task.dataset;
   const Tensor input(backend(), 20, 129);
   const Tensor target(backend(), 20, 129);

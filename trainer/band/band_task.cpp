@@ -3,51 +3,58 @@
 #include <algorithm>
 #include <utility>
 
-#include "nnet/train/band/band_learner.h"
+#include "trainer/band/band_learner.h"
 #include "trainer/band/paired_clips.h"
-#include "trainer/fresh_clips.h"
+#include "trainer/mixing/mixed_clips.h"
 
 namespace quell {
 namespace {
 
-class FreshDataset final : public Dataset {
+class MixedDataset final : public Dataset {
  public:
-  FreshDataset(Site& site, const TrainConfig& config, MixCorpus corpus)
-      : clips_(site, config, std::move(corpus)),
+  MixedDataset(TaskContext& context, const TrainConfig& config, MixCorpus corpus)
+      : clips_(context, config, std::move(corpus)),
         steps_per_epoch_(std::max<int64_t>(clips_.speech_samples() / config.clip_samples() / config.batch, 1)) {}
 
   int64_t steps_per_epoch() const override { return steps_per_epoch_; }
   void prepare(int64_t step) override { clips_.prepare(step); }
-  void fill(const Batch& batch, const int64_t* step) override { clips_.mix(step, batch.input, batch.target); }
+  void fill(const Batch& batch, const int64_t* step) override {
+    clips_.mixer().mix_samples(step, batch.input, batch.target);
+  }
 
  private:
-  FreshClips clips_;
+  MixedClips clips_;
   int64_t steps_per_epoch_;
 };
 
-Task task_with(Site& site, const TrainConfig& config, std::unique_ptr<Dataset> dataset,
+Task task_with(TaskContext& context, const TrainConfig& config, std::unique_ptr<Dataset> dataset,
                std::span<const ClipPair> validation) {
-  TrainingBackend& backend = site.backend;
-  const BandConfig& band = config.model.band;
-  const ClipShape shape = config.clip_shape(site.ranks);
+  TrainingBackend& backend = context.backend;
+  const ClipShape shape = config.clip_shape(context.ranks);
   Task task{.step = Buffer<int64_t>(backend, 1), .frames_per_example = shape.frames};
+  const auto first_clip = static_cast<int>(context.ranks.share_of(config.batch).first);
+  const BandLearner::Setup setup{shape.clips,
+                                 config.clip_samples(),
+                                 config.loss,
+                                 {.precision = config.precision.value()},
+                                 {static_cast<uint64_t>(config.seed), task.step.data(), first_clip}};
   task.learner = std::make_unique<BandLearner>(
-      backend, band, config.initial ? *config.initial : initial_band_weights(band, config.seed), shape,
-      config.precision.value(), config.loss);
+      backend, config.model, config.initial ? *config.initial : config.model.graph().first_weights(config.seed), setup);
   task.dataset = std::move(dataset);
-  task.validator = make_clip_validator(site, config, validation);
+  task.validator = make_clip_validator(context, config, validation);
   return task;
 }
 
 }  // namespace
 
-Task make_band_task(Site& site, const TrainConfig& config, MixCorpus training, std::span<const ClipPair> validation) {
-  return task_with(site, config, std::make_unique<FreshDataset>(site, config, std::move(training)), validation);
+Task make_band_task(TaskContext& context, const TrainConfig& config, MixCorpus training,
+                    std::span<const ClipPair> validation) {
+  return task_with(context, config, std::make_unique<MixedDataset>(context, config, std::move(training)), validation);
 }
 
-Task make_band_task(Site& site, const TrainConfig& config, Corpus<ClipPair> training,
+Task make_band_task(TaskContext& context, const TrainConfig& config, Corpus<ClipPair> training,
                     std::span<const ClipPair> validation) {
-  return task_with(site, config, shuffled_clips(site, config, std::move(training)), validation);
+  return task_with(context, config, shuffled_clips(context, config, std::move(training)), validation);
 }
 
 }  // namespace quell

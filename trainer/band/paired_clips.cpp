@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "nnet/train/mixing/mixer.h"
+#include "trainer/mixing/mixer.h"
 
 namespace quell {
 namespace {
@@ -14,9 +14,16 @@ struct Piece {
   int length = 0;
 
   MixPlan plan() const {
-    return {{{.cut_count = 1, .end = length, .cuts = {speech}}, {.cut_count = 1, .end = length, .cuts = {noise}}}};
+    MixPlan plan;
+    plan.tracks[MixPlan::speech] = {.cut_count = 1, .end = length, .cuts = {speech}};
+    plan.tracks[MixPlan::second_noise] = {.cut_count = 1, .end = length, .cuts = {noise}};
+    return plan;
   }
 };
+
+MixerSize size_for_pairs(const TrainConfig& config, const Ranks& ranks) {
+  return {config.clip_shape(ranks).clips, config.clip_samples(), MixPlan::second_noise + 1};
+}
 
 // A pair takes twice its span among the pool's samples: first the speech, then the noise.
 void upload(Backend& backend, const ClipPair& pair, const AudioPool& pool, Segment span) {
@@ -35,22 +42,22 @@ void add_pieces(Segment span, float gain, int samples, std::vector<Piece>& piece
 
 class ShuffledClips final : public Dataset {
  public:
-  ShuffledClips(Site& site, const TrainConfig& config, Corpus<ClipPair> corpus)
+  ShuffledClips(TaskContext& context, const TrainConfig& config, Corpus<ClipPair> corpus)
       : corpus_(std::move(corpus)), samples_(config.clip_samples()) {
     PoolRequest request = config.pool_request(2 * sizeof(Take::value_type));
     request.example_length = samples_;
-    pool_.emplace(site, corpus_.plan(site, request), corpus_.what, std::bind_front(&ShuffledClips::fetch, this));
+    pool_.emplace(context, corpus_.plan(context, request), corpus_.what, std::bind_front(&ShuffledClips::fetch, this));
     gains_.resize(pool_->parts());
-    mixer_.emplace(site.backend, config.model.framing(), config.clip_shape(site.ranks),
-                   AudioPool(site.backend, 2 * pool_->length()), std::bind_front(&ShuffledClips::plan, this));
+    mixer_.emplace(context.backend, config.model.framing(), size_for_pairs(config, context.ranks),
+                   AudioPool(context.backend, 2 * pool_->length()), std::bind_front(&ShuffledClips::plan, this));
   }
 
   int64_t steps_per_epoch() const override { return pool_->plan().steps_per_epoch(); }
   void prepare(int64_t step) override { mixer_->prepare(step, pool_->prepare(step)); }
-  void fill(const Batch& batch, const int64_t* step) override { mixer_->mix(step, batch.input, batch.target); }
+  void fill(const Batch& batch, const int64_t* step) override { mixer_->mix_samples(step, batch.input, batch.target); }
 
  private:
-  Cargo fetch(const Part& part, Reporter& reporter) {
+  LoadedPart fetch(const Part& part, Reporter& reporter) {
     ClipPair pair = corpus_.take(part, reporter);
     return {length_of(pair), [this, pair = std::move(pair)](Backend& backend, const Place& place) {
               upload(backend, pair, mixer_->pool(), place.span);
@@ -86,7 +93,7 @@ class ClipsInOrder final : public Dataset {
 
   int64_t steps_per_epoch() const override { return steps_; }
   void prepare(int64_t step) override { mixer_.prepare(step); }
-  void fill(const Batch& batch, const int64_t* step) override { mixer_.mix(step, batch.input, batch.target); }
+  void fill(const Batch& batch, const int64_t* step) override { mixer_.mix_samples(step, batch.input, batch.target); }
 
  private:
   Mixer mixer_;
@@ -95,35 +102,36 @@ class ClipsInOrder final : public Dataset {
 
 }  // namespace
 
-std::unique_ptr<Dataset> shuffled_clips(Site& site, const TrainConfig& config, Corpus<ClipPair> pairs) {
-  return std::make_unique<ShuffledClips>(site, config, std::move(pairs));
+std::unique_ptr<Dataset> shuffled_clips(TaskContext& context, const TrainConfig& config, Corpus<ClipPair> pairs) {
+  return std::make_unique<ShuffledClips>(context, config, std::move(pairs));
 }
 
-std::unique_ptr<Validator> make_clip_validator(Site& site, const TrainConfig& config, std::span<const ClipPair> pairs) {
+std::unique_ptr<Validator> make_clip_validator(TaskContext& context, const TrainConfig& config,
+                                               std::span<const ClipPair> pairs) {
   if (pairs.empty()) return nullptr;
   int64_t samples = 0;
   for (const ClipPair& pair : pairs) samples += length_of(pair);
-  AudioPool pool(site.backend, 2 * samples);
+  AudioPool pool(context.backend, 2 * samples);
   std::vector<Piece> pieces;
   std::vector<Segment> files;
   std::vector<std::string> names;
   for (Segment span; const ClipPair& pair : pairs) {
     span = {span.first + span.count, length_of(pair)};
-    upload(site.backend, pair, pool, span);
+    upload(context.backend, pair, pool, span);
     const int64_t first = std::ssize(pieces);
     add_pieces(span, pair.gain, config.clip_samples(), pieces);
     files.push_back({first, std::ssize(pieces) - first});
     names.push_back(pair.name);
   }
 
-  const ClipShape shape = config.clip_shape(site.ranks);
+  const ClipShape shape = config.clip_shape(context.ranks);
   const int64_t steps = divide_up(std::ssize(pieces), shape.clips);
-  Mixer mixer(site.backend, config.model.framing(), shape, std::move(pool),
+  Mixer mixer(context.backend, config.model.framing(), size_for_pairs(config, context.ranks), std::move(pool),
               [pieces = std::move(pieces), shape](int64_t step, int clip) {
                 return pieces[(step * shape.clips + clip) % pieces.size()].plan();
               });
-  return std::make_unique<Validator>(site.backend, std::make_unique<ClipsInOrder>(std::move(mixer), steps), shape.clips,
-                                     std::move(files), std::move(names));
+  return std::make_unique<Validator>(context.backend, std::make_unique<ClipsInOrder>(std::move(mixer), steps),
+                                     shape.clips, std::move(files), std::move(names));
 }
 
 }  // namespace quell

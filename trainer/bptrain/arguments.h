@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/settings.h"
-#include "nnet/train/dense_learner.h"
-#include "nnet/train/optimiser.h"
+#include "trainer/dense/dense_learner.h"
+#include "trainer/optimisers/optimiser.h"
 
 namespace quell {
 

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "features/io/norm_file.h"
-#include "features/io/output_file.h"
-#include "nnet/dense_coding.h"
+#include "io/norm_file.h"
+#include "io/output_file.h"
+#include "nnet/dense/dense_coding.h"
 #include "trainer/bptrain/arguments.h"
 #include "trainer/bptrain/wts_file.h"
 #include "trainer/devices.h"
@@ -53,10 +53,11 @@ ModelConfig config_for(const std::filesystem::path& path, const std::vector<int>
 /// and else a spectrum at the level of the inputs.
 bool gives_normalised_spectra(const Model& model, const Normaliser& input) {
   const auto backend = open_cpu()->open_backend(1);
-  const DenseShape shape = model.config.dense.shape(model.config.framing().bins());
-  const DenseNetwork network(*backend, shape, model.weights);
-  const DenseActivations activations(*backend, shape, 1, Precision::fp32);
-  const Matrix answer = download(*backend, activations.forward(*backend, network.layers(), 1));
+  const Network network(*backend, model.config.graph(), model.weights);
+  const Tensor mean_input(*backend, 1, network.graph().input_cols());
+  const Tensor output(*backend, 1, network.graph().output_cols());
+  ForwardPass(*backend, network, 1, 1).run(mean_input, output);
+  const Matrix answer = download(*backend, output);
   double from_zero = 0;
   double from_inputs = 0;
   for (int bin = 0; bin < answer.cols(); ++bin) {
@@ -128,6 +129,11 @@ Model import_wts(const std::filesystem::path& path, const ImportOptions& options
   return model;
 }
 
+std::array<std::filesystem::path, 3> wts_outputs(const std::filesystem::path& path) {
+  return {path, std::filesystem::path(path).replace_extension(".input.norm"),
+          std::filesystem::path(path).replace_extension(".target.norm")};
+}
+
 void export_wts(const Model& model, const std::filesystem::path& path, const DropoutRates& dropout,
                 Reporter& reporter) {
   const DenseConfig& dense = model.config.dense;
@@ -139,11 +145,10 @@ void export_wts(const Model& model, const std::filesystem::path& path, const Dro
   DenseWeights network = without_extra_outputs({dense.shape(bins).sizes, model.weights}, bins);
   network.expect_dropout(dropout);
   const DenseCoding coding = DenseCoding::load(model.weights, dense.target, bins);
-  const auto input_norm = std::filesystem::path(path).replace_extension(".input.norm");
-  const auto target_norm = std::filesystem::path(path).replace_extension(".target.norm");
+  const auto [weights_path, input_norm, target_norm] = wts_outputs(path);
   write_norm_file(input_norm, coding.input);
   write_norm_file(target_norm, coding.output);
-  write_file(path, encode_wts(network));
+  write_file(weights_path, encode_wts(network));
 
   if (dense.equalise != Equalisation::none || dense.post_process) {
     reporter.warn("a .wts file has no place for the model's equalisation or post-processing");

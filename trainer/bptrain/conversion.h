@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <vector>
 
 #include "base/reporter.h"
 #include "nnet/model.h"
-#include "nnet/train/dense_learner.h"
+#include "trainer/dense/dense_learner.h"
 
 // Between BPtrain's weights and our models.
 
@@ -27,6 +28,9 @@ struct ImportOptions {
 };
 
 Model import_wts(const std::filesystem::path& path, const ImportOptions& options, Reporter& reporter);
+
+/// The files that `export_wts` writes: the weights, the norm of the inputs and that of the targets.
+std::array<std::filesystem::path, 3> wts_outputs(const std::filesystem::path& path);
 
 /// Writes the weights, for use with `dropout`, and beside them the norm files of the inputs and of the targets.
 /// Throws an Error if BPtrain could not run the model.

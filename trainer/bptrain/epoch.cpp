@@ -33,14 +33,12 @@ std::vector<Window> samples_of(const FixedFrames& corpus, const WindowLayout& la
 Task make_task(TrainingBackend& backend, const BptrainArguments& arguments, Precision precision, const Weights& initial,
                std::shared_ptr<const FixedFrames> corpus, std::span<const Window> order, Segment rows) {
   Task task{.step = Buffer<int64_t>(backend, 1)};
-  const DenseShape shape = arguments.shape();
-  std::vector<Dropout> dropouts = arguments.dropout().for_layers(shape.layers(), arguments.seed, task.step.data());
-  for (Dropout& dropout : dropouts) {
-    dropout.scale = 1;
-    dropout.first_row = static_cast<int>(rows.first);
-  }
+  DropoutRates dropout = arguments.dropout();
+  dropout.keeps_mean = false;
+  const DropoutSeed seed{static_cast<uint64_t>(arguments.seed), task.step.data(), static_cast<int>(rows.first)};
   const auto batch = static_cast<int>(rows.count);
-  task.learner = std::make_unique<DenseLearner>(backend, shape, initial, batch, precision, std::move(dropouts));
+  task.learner = std::make_unique<DenseLearner>(backend, arguments.shape(), initial, batch, precision, dropout, seed);
+
   std::vector<Window> own;
   for (size_t bunch = 0; bunch < order.size(); bunch += arguments.bunchsize) {
     std::ranges::copy(order.subspan(bunch + rows.first, batch), std::back_inserter(own));
@@ -53,7 +51,7 @@ double cross_validate(TrainingBackend& backend, const BptrainArguments& argument
                       DenseWeights network, std::shared_ptr<const FixedFrames> corpus, std::vector<Window> samples) {
   constexpr int kBatch = 1024;
   network.remove_dropout(arguments.dropout());
-  DenseLearner learner(backend, arguments.shape(), network.weights, kBatch, precision, {});
+  DenseLearner learner(backend, arguments.shape(), network.weights, kBatch, precision);
   const Segment all{0, std::ssize(samples)};
   Validator validator(backend, dataset_in_order(backend, std::move(corpus), kBatch, std::move(samples)), kBatch, {all},
                       {arguments.fea_file});

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "features/io/norm_file.h"
+#include "io/norm_file.h"
 
 namespace quell {
 namespace {

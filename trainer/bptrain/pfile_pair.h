@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "base/thread_pool.h"
-#include "features/io/archives/pfile.h"
 #include "features/normaliser.h"
+#include "io/archives/pfile.h"
 #include "trainer/bptrain/arguments.h"
 #include "trainer/dense/frame_store.h"
 

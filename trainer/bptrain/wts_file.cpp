@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "features/io/archives/byte_reader.h"
+#include "io/archives/byte_reader.h"
 
 namespace quell {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "nnet/train/dense_learner.h"
+#include "trainer/dense/dense_learner.h"
 
 namespace quell {
 

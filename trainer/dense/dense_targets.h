@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "features/mfcc.h"
-#include "nnet/dense_coding.h"
+#include "nnet/dense/dense_coding.h"
 #include "nnet/model.h"
-#include "trainer/corpus/frame_pairs.h"
+#include "trainer/data/frame_pairs.h"
 
 namespace quell {
 

@@ -12,67 +12,66 @@ namespace quell {
 namespace {
 
 /// Pairs from all over the corpus, which take a small share of the pool's memory.
-std::vector<FramePair> sample_of(Site& site, const Corpus<FramePair>& corpus, const ShardPlan& plan) {
+std::vector<FramePair> sample_of(TaskContext& context, const Corpus<FramePair>& corpus, const ShardPlan& plan) {
   const int64_t frames = std::clamp<int64_t>(plan.request().capacity / 8, 1 << 12, 1 << 17);
   const int64_t files = std::ssize(corpus.lengths);
-  return corpus.read_sample(site, std::min(divide_up(frames * files, plan.total_length()), files));
+  return corpus.read_sample(context, std::min(divide_up(frames * files, plan.total_length()), files));
 }
 
 /// One thread uploads while the others code. Each pair is freed as it goes.
-std::unique_ptr<Validator> make_validator(Site& site, std::vector<FramePair> pairs, const FrameFormat& format,
+std::unique_ptr<Validator> make_validator(TaskContext& context, std::vector<FramePair> pairs, const FrameFormat& format,
                                           const DenseTargets& targets, int batch_size) {
   if (pairs.empty()) return nullptr;
   std::vector<int64_t> lengths(pairs.size());
   std::ranges::transform(pairs, lengths.begin(), [](const FramePair& pair) { return length_of(pair); });
-  const auto corpus = std::make_shared<FixedFrames>(site.backend, format, lengths);
+  const auto corpus = std::make_shared<FixedFrames>(context.backend, format, lengths);
   std::vector<std::string> names(pairs.size());
   std::vector<Segment> files(pairs.size());
   std::mutex uploading;
-  site.threads.for_each(std::ssize(pairs), [&](int64_t index) {
+  context.threads.for_each(std::ssize(pairs), [&](int64_t index) {
     FramePair pair = std::move(pairs[index]);
     const Matrix wanted = targets.of(pair);
     targets.coding().input.apply(pair.noisy);
     names[index] = pair.name;
     files[index] = corpus->utterances()[index].span;
     const std::scoped_lock lock(uploading);
-    corpus->upload(site.backend, corpus->utterances()[index], pair.noisy, wanted);
+    corpus->upload(context.backend, corpus->utterances()[index], pair.noisy, wanted);
   });
   return std::make_unique<Validator>(
-      site.backend, dataset_in_order(site.backend, corpus, batch_size, windows_of(corpus->utterances())), batch_size,
-      std::move(files), std::move(names));
+      context.backend, dataset_in_order(context.backend, corpus, batch_size, windows_of(corpus->utterances())),
+      batch_size, std::move(files), std::move(names));
 }
 
 }  // namespace
 
-Task make_dense_task(Site& site, const TrainConfig& config, Corpus<FramePair> training,
+Task make_dense_task(TaskContext& context, const TrainConfig& config, Corpus<FramePair> training,
                      std::vector<FramePair> validation) {
-  TrainingBackend& backend = site.backend;
+  TrainingBackend& backend = context.backend;
   const DenseConfig& dense = config.model.dense;
   const int bins = config.model.framing().bins();
   const DenseShape shape = dense.shape(bins);
   const FrameFormat format{dense.layout(bins), shape.target_size(), dense.noise_frames};
-  const Segment rows = site.ranks.share_of(config.batch);
+  const Segment rows = context.ranks.share_of(config.batch);
   const auto batch = static_cast<int>(rows.count);
 
   ShardPlan plan =
-      training.plan(site, config.pool_request((bins + format.target_size) * sizeof(float) + sizeof(Window)));
+      training.plan(context, config.pool_request((bins + format.target_size) * sizeof(float) + sizeof(Window)));
   const auto targets_from = [&](const std::vector<FramePair>& pairs) {
-    return DenseTargets(config.model, config.initial, pairs, site.threads);
+    return DenseTargets(config.model, config.initial, pairs, context.threads);
   };
   const DenseTargets targets =
-      plan.is_whole() ? targets_from(training.held) : targets_from(sample_of(site, training, plan));
-  const auto frames = std::make_shared<FramePool>(site, std::move(training), std::move(plan), format, targets);
+      plan.is_whole() ? targets_from(training.held) : targets_from(sample_of(context, training, plan));
+  const auto frames = std::make_shared<FramePool>(context, std::move(training), std::move(plan), format, targets);
   Task task{.step = Buffer<int64_t>(backend, 1)};
   targets.coding().store(task.fixed_weights);
   task.dataset = shuffled_dataset(backend, frames, batch);
-  task.validator = make_validator(site, std::move(validation), format, targets, batch);
+  task.validator = make_validator(context, std::move(validation), format, targets, batch);
 
-  Weights initial = config.initial ? *config.initial : initial_dense_weights(shape, config.seed);
-  if (!config.initial && config.pretraining.epochs > 0) pretrain(site, config, frames, initial);
-  std::vector<Dropout> dropouts = config.dropout.for_layers(shape.layers(), config.seed, task.step.data());
-  for (Dropout& dropout : dropouts) dropout.first_row = static_cast<int>(rows.first);
+  Weights initial = config.initial ? *config.initial : dense_graph(shape).first_weights(config.seed);
+  if (!config.initial && config.pretraining.epochs > 0) pretrain(context, config, frames, initial);
+  const DropoutSeed seed{static_cast<uint64_t>(config.seed), task.step.data(), static_cast<int>(rows.first)};
   auto learner =
-      std::make_unique<DenseLearner>(backend, shape, initial, batch, config.precision.value(), std::move(dropouts));
+      std::make_unique<DenseLearner>(backend, shape, initial, batch, config.precision.value(), config.dropout, seed);
   // Measured whether or not the model equalises, so that this can be chosen when it is used.
   if (dense.target == DenseTarget::spectrum) {
     task.add_measured_weights = [&backend, &network = *learner, frames, bins](Weights& weights) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "trainer/corpus/frame_pairs.h"
+#include "trainer/data/frame_pairs.h"
 #include "trainer/task.h"
 #include "trainer/train_config.h"
 
@@ -10,7 +10,7 @@ namespace quell {
 
 /// A dense network that learns from fixed pairs. It is normalised by their statistics or, unless every rank holds all
 /// of them, by those of a sample. `validation` may be empty. Pre-training, if the configuration has any, is done here.
-Task make_dense_task(Site& site, const TrainConfig& config, Corpus<FramePair> training,
+Task make_dense_task(TaskContext& context, const TrainConfig& config, Corpus<FramePair> training,
                      std::vector<FramePair> validation);
 
 }  // namespace quell

@@ -66,14 +66,14 @@ class FramesInOrder final : public Dataset {
 
 }  // namespace
 
-FramePool::FramePool(Site& site, Corpus<FramePair> corpus, ShardPlan plan, const FrameFormat& format,
+FramePool::FramePool(TaskContext& context, Corpus<FramePair> corpus, ShardPlan plan, const FrameFormat& format,
                      DenseTargets targets)
     : corpus_(std::move(corpus)), targets_(std::move(targets)) {
-  pool_.emplace(site, std::move(plan), corpus_.what, std::bind_front(&FramePool::fetch, this));
-  store_.emplace(site.backend, format, pool_->length(), pool_->parts());
+  pool_.emplace(context, std::move(plan), corpus_.what, std::bind_front(&FramePool::fetch, this));
+  store_.emplace(context.backend, format, pool_->length(), pool_->parts());
 }
 
-Cargo FramePool::fetch(const Part& part, Reporter& reporter) {
+LoadedPart FramePool::fetch(const Part& part, Reporter& reporter) {
   FramePair pair = corpus_.take(part, reporter);
   const int64_t frames = length_of(pair);
   if (frames == 0) return {};

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "trainer/dataset.h"
+#include "trainer/data/dataset.h"
 #include "trainer/dense/dense_targets.h"
 #include "trainer/dense/frame_store.h"
 
@@ -12,7 +12,8 @@ namespace quell {
 class FramePool {
  public:
   /// `plan` is the corpus's.
-  FramePool(Site& site, Corpus<FramePair> corpus, ShardPlan plan, const FrameFormat& format, DenseTargets targets);
+  FramePool(TaskContext& context, Corpus<FramePair> corpus, ShardPlan plan, const FrameFormat& format,
+            DenseTargets targets);
 
   Pool& pool() { return *pool_; }
   const FrameStore& store() const { return *store_; }
@@ -20,7 +21,7 @@ class FramePool {
   std::vector<Window> windows() const;
 
  private:
-  Cargo fetch(const Part& part, Reporter& reporter);
+  LoadedPart fetch(const Part& part, Reporter& reporter);
 
   Corpus<FramePair> corpus_;
   DenseTargets targets_;

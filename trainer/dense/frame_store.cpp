@@ -48,7 +48,7 @@ void FrameStore::gather(TrainingBackend& backend, std::span<const Window> window
 
 std::vector<Window> windows_of(std::span<const Place> utterances) {
   std::vector<Window> windows;
-  for (const auto& [frames, utterance] : utterances) {
+  for (const auto& [frames, utterance, weight] : utterances) {
     for (int64_t index = 0; index < frames.count; ++index) windows.push_back(Window::in(frames, utterance, index));
   }
   return windows;

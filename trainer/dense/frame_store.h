@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "nnet/buffer.h"
-#include "nnet/train/learner.h"
-#include "trainer/pool/pool.h"
+#include "trainer/data/pool.h"
+#include "trainer/learner.h"
 
 namespace quell {
 

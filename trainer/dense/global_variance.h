@@ -1,7 +1,7 @@
 #pragma once
 
-#include "nnet/dense_coding.h"
-#include "nnet/train/dense_learner.h"
+#include "nnet/dense/dense_coding.h"
+#include "trainer/dense/dense_learner.h"
 #include "trainer/dense/frame_store.h"
 
 namespace quell {

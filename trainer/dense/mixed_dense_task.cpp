@@ -3,20 +3,21 @@
 #include <algorithm>
 #include <utility>
 
-#include "nnet/dense_coding.h"
-#include "trainer/fresh_clips.h"
+#include "nnet/dense/dense_coding.h"
+#include "trainer/mixing/mixed_clips.h"
+#include "trainer/team_job.h"
 
 namespace quell {
 namespace {
 
-/// Fresh clips, with room for one batch of their spectra.
+/// Mixed clips, with room for one batch of their spectra.
 struct MixedSpectra {
-  MixedSpectra(Backend& backend, std::unique_ptr<FreshClips> source, int bins)
+  MixedSpectra(Backend& backend, std::unique_ptr<MixedClips> source, int bins)
       : clips(std::move(source)),
-        noisy(backend, clips->shape().all_frames(), 2 * bins),
-        clean(backend, clips->shape().all_frames(), 2 * bins) {}
+        noisy(backend, clips->mixer().shape().all_frames(), 2 * bins),
+        clean(backend, clips->mixer().shape().all_frames(), 2 * bins) {}
 
-  std::unique_ptr<FreshClips> clips;
+  std::unique_ptr<MixedClips> clips;
   Tensor noisy, clean;
 };
 
@@ -30,24 +31,24 @@ Matrix log_powers_of(const Matrix& parts) {
 }
 
 /// The rows of all ranks, one rank after another.
-Matrix download_all(const Site& site, TensorView tensor) {
-  Matrix all(int64_t{tensor.rows} * site.ranks.count(), tensor.cols);
-  std::ranges::copy(download(site.backend, tensor).values(), &all(site.ranks.share_of(all.rows()).first, 0));
-  site.ranks.sum(all.values());
+Matrix download_all(const TaskContext& context, TensorView tensor) {
+  Matrix all(int64_t{tensor.rows} * context.ranks.count(), tensor.cols);
+  std::ranges::copy(download(context.backend, tensor).values(), &all(context.ranks.share_of(all.rows()).first, 0));
+  context.ranks.sum(all.values());
   return all;
 }
 
-std::vector<FramePair> first_mixtures(const Site& site, MixedSpectra& spectra) {
-  Backend& backend = site.backend;
+std::vector<FramePair> first_mixtures(const TaskContext& context, MixedSpectra& spectra) {
+  Backend& backend = context.backend;
   constexpr int kFrames = 30'000;
   std::vector<FramePair> pairs;
   const Buffer<int64_t> counter(backend, 1);
-  for (int64_t step = 0; step * spectra.clips->shape().all_frames() * site.ranks.count() < kFrames; ++step) {
+  for (int64_t step = 0; step * spectra.clips->mixer().shape().all_frames() * context.ranks.count() < kFrames; ++step) {
     counter.upload(backend, {&step, 1});
     spectra.clips->prepare(step);
-    spectra.clips->mix(counter.data(), spectra.noisy, spectra.clean);
-    const Matrix noisy = download_all(site, spectra.noisy);
-    const Matrix clean = download_all(site, spectra.clean);
+    spectra.clips->mixer().mix_spectra(counter.data(), spectra.noisy, spectra.clean);
+    const Matrix noisy = download_all(context, spectra.noisy);
+    const Matrix clean = download_all(context, spectra.clean);
     Matrix noise = noisy;
     std::ranges::transform(noisy.values(), clean.values(), noise.values().begin(), std::minus());
     pairs.push_back({"", log_powers_of(noisy), log_powers_of(clean), log_powers_of(noise)});
@@ -79,7 +80,7 @@ struct DeviceNormaliser {
     scale = Buffer<float>(backend, normaliser.scale);
   }
 
-  FrameCodingJob::Scaling scaling() const { return {mean.data(), scale.data()}; }
+  CodeFrames::Scaling scaling() const { return {mean.data(), scale.data()}; }
 
   Buffer<float> mean, scale;
 };
@@ -105,9 +106,9 @@ class MixedFrameDataset final : public Dataset {
   void prepare(int64_t step) override { spectra_.clips->prepare(step); }
 
   void fill(const Batch& batch, const int64_t* step) override {
-    spectra_.clips->mix(step, spectra_.noisy, spectra_.clean);
-    backend_.code_frames({spectra_.noisy, spectra_.clean, target_, input_.scaling(), output_.scaling(), inputs_.data(),
-                          targets_.data()});
+    spectra_.clips->mixer().mix_spectra(step, spectra_.noisy, spectra_.clean);
+    backend_.run({CodeFrames{spectra_.noisy, spectra_.clean, target_, input_.scaling(), output_.scaling(),
+                             inputs_.data(), targets_.data()}});
     backend_.aside([&] {
       backend_.gather_windows({{.bins = layout_.bins}, targets_.data(), nullptr, windows_.data()}, {}, batch.target);
     });
@@ -117,7 +118,7 @@ class MixedFrameDataset final : public Dataset {
   }
 
  private:
-  ClipShape shape() const { return spectra_.clips->shape(); }
+  ClipShape shape() const { return spectra_.clips->mixer().shape(); }
 
   TrainingBackend& backend_;
   WindowLayout layout_;
@@ -132,19 +133,20 @@ class MixedFrameDataset final : public Dataset {
 
 }  // namespace
 
-Task make_mixed_dense_task(Site& site, const TrainConfig& config, MixCorpus training,
+Task make_mixed_dense_task(TaskContext& context, const TrainConfig& config, MixCorpus training,
                            std::vector<FramePair> validation) {
   const Framing framing = config.model.framing();
-  MixedSpectra spectra(site.backend, std::make_unique<FreshClips>(site, config, std::move(training)), framing.bins());
+  MixedSpectra spectra(context.backend, std::make_unique<MixedClips>(context, config, std::move(training)),
+                       framing.bins());
   const int64_t steps = std::max<int64_t>(spectra.clips->speech_samples() / framing.hop / config.batch, 1);
 
   // All but the dataset is as for fixed pairs, which stay on the device for what is measured on them.
   TrainConfig on_pairs = config;
   on_pairs.pool = {};
-  Task task = make_dense_task(site, on_pairs, corpus_of(first_mixtures(site, spectra)), std::move(validation));
+  Task task = make_dense_task(context, on_pairs, corpus_of(first_mixtures(context, spectra)), std::move(validation));
   task.dataset->prepare(0);
   const DenseCoding coding = DenseCoding::load(task.fixed_weights, config.model.dense.target, framing.bins());
-  task.dataset = std::make_unique<MixedFrameDataset>(site.backend, config, coding, std::move(spectra),
+  task.dataset = std::make_unique<MixedFrameDataset>(context.backend, config, coding, std::move(spectra),
                                                      task.learner->batch_size(), steps);
   return task;
 }

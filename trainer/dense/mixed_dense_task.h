@@ -1,13 +1,13 @@
 #pragma once
 
-#include "trainer/corpus/clip_corpus.h"
+#include "trainer/data/clip_corpus.h"
 #include "trainer/dense/dense_task.h"
 
 namespace quell {
 
-/// A dense network that learns from fresh mixtures, normalised by the statistics of the first few. An epoch has as many
+/// A dense network that learns by dynamic mixing, normalised by the statistics of the first few. An epoch has as many
 /// examples as the speech has frames. `validation` may be empty.
-Task make_mixed_dense_task(Site& site, const TrainConfig& config, MixCorpus training,
+Task make_mixed_dense_task(TaskContext& context, const TrainConfig& config, MixCorpus training,
                            std::vector<FramePair> validation);
 
 }  // namespace quell

@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "nnet/train/rbm_learner.h"
+#include "trainer/dense/rbm_learner.h"
 #include "trainer/train_to_end.h"
 
 namespace quell {
 namespace {
 
-Weights train_rbm(Site& site, const TrainConfig& config, const std::shared_ptr<FramePool>& corpus,
+Weights train_rbm(TaskContext& context, const TrainConfig& config, const std::shared_ptr<FramePool>& corpus,
                   const DenseShape& shape, int layer, Weights initial) {
-  TrainingBackend& backend = site.backend;
-  const Segment rows = site.ranks.share_of(config.batch);
+  TrainingBackend& backend = context.backend;
+  const Segment rows = context.ranks.share_of(config.batch);
   const auto batch = static_cast<int>(rows.count);
   initial.set_vector(RbmLearner::kVisibleBiasName, std::vector<float>(shape.sizes[layer]));
   Task task{.step = Buffer<int64_t>(backend, 1)};
@@ -26,17 +26,18 @@ Weights train_rbm(Site& site, const TrainConfig& config, const std::shared_ptr<F
                                    .schedule = {.peak_rate = config.pretraining.rate,
                                                 .steps_per_epoch = steps,
                                                 .total_steps = steps * config.pretraining.epochs}};
-  Trainer trainer(backend, std::move(task), optimiser, site);
-  return train_to_end(trainer, "pretrain-rate", site.reporter);
+  Trainer trainer(backend, std::move(task), optimiser, context);
+  return train_to_end(trainer, "pretrain-rate", context.reporter);
 }
 
 }  // namespace
 
-void pretrain(Site& site, const TrainConfig& config, const std::shared_ptr<FramePool>& corpus, Weights& weights) {
+void pretrain(TaskContext& context, const TrainConfig& config, const std::shared_ptr<FramePool>& corpus,
+              Weights& weights) {
   const DenseShape shape = config.model.dense.shape(config.model.framing().bins());
   for (int layer = 0; layer + 1 < shape.layers(); ++layer) {
-    site.reporter.note(fmt::format("Pre-training layer {} of {}", layer + 1, shape.layers() - 1));
-    const Weights rbm = train_rbm(site, config, corpus, shape, layer, weights);
+    context.reporter.note(fmt::format("Pre-training layer {} of {}", layer + 1, shape.layers() - 1));
+    const Weights rbm = train_rbm(context, config, corpus, shape, layer, weights);
     for (const std::string& name : {DenseShape::weight_name(layer), DenseShape::bias_name(layer)}) {
       weights.set(name, rbm.arrays().at(name));
     }

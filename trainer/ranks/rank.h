@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "nnet/train/ranks.h"
 #include "trainer/devices.h"
+#include "trainer/ranks/ranks.h"
 
 namespace quell {
 

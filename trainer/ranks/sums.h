@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "base/settings.h"
-#include "nnet/train/training_backend.h"
 #include "trainer/ranks/team.h"
+#include "trainer/training_backend.h"
 
 namespace quell {
 

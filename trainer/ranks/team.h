@@ -1,7 +1,7 @@
 #pragma once
 
-#include "nnet/train/gradient_exchange.h"
-#include "nnet/train/ranks.h"
+#include "trainer/ranks/gradient_exchange.h"
+#include "trainer/ranks/ranks.h"
 
 namespace quell {
 

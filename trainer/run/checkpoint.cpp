@@ -7,13 +7,14 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/read_file.h"
-#include "enhance/json_text.h"
-#include "enhance/sealed_file.h"
+#include "nnet/file/json_text.h"
+#include "nnet/file/migration.h"
+#include "nnet/file/tensor_file.h"
 
 namespace quell {
 namespace {
 
-constexpr SealedFormat kFormat{"quell-checkpoint", kCheckpointFormatVersion, "run", kMaxCheckpointMib};
+constexpr TensorFormat kFormat{"quell-checkpoint", kCheckpointFormatVersion, "run", kMaxCheckpointMib};
 
 /// Each set of arrays, with the start of their names in the file.
 auto array_groups(auto& checkpoint) {
@@ -57,6 +58,23 @@ Checkpoint parse_run(std::string_view text) {
   return checkpoint;
 }
 
+/// States the settings of a run that format 1 took for granted.
+void migrate(RunIdentity& identity) {
+  migrate_model_settings(identity);
+  if (identity["network"] == "band") {
+    identity.insert(
+        {{"resynthesise", "false"}, {"short-frame-weight", "0"}, {"compression-floor", "0"}, {"root-loss", "false"}});
+    // Its checksum covers the arrays' names.
+    if (!identity["init"].empty()) identity.erase("init");
+  }
+  if (!identity.contains("snr")) return;
+  identity.insert({{"source-balance", "1"}, {"synthetic-rooms", "0"}, {"dereverberate", "false"}});
+  for (const char* name : {"faint", "hum", "wind", "whisper", "thin-voice", "high-pass", "matched-band", "wide-band",
+                           "muted-start", "pause"}) {
+    identity.emplace(fmt::format("{}-share", name), "0");
+  }
+}
+
 }  // namespace
 
 std::string encode_checkpoint(const Checkpoint& checkpoint) {
@@ -64,12 +82,16 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
   for (const auto& [prefix, group] : array_groups(checkpoint)) {
     for (const auto& [name, array] : group->arrays()) tensors.set(prefix + name, array);
   }
-  return encode_sealed(kFormat, describe_run(checkpoint), tensors);
+  return encode_tensor_file(kFormat, describe_run(checkpoint), tensors);
 }
 
 Checkpoint decode_checkpoint(std::string_view bytes) {
-  const auto [version, run, tensors] = decode_sealed(kFormat, bytes);
+  auto [version, run, tensors] = decode_tensor_file(kFormat, bytes);
   Checkpoint checkpoint = parse_run(run);
+  if (version == 1) {
+    migrate(checkpoint.identity);
+    tensors = migrate_arrays(tensors);
+  }
   for (const auto& [prefix, group] : array_groups(checkpoint)) {
     for (const auto& [name, array] : tensors.arrays()) {
       if (name.starts_with(prefix)) group->set(name.substr(prefix.size()), array);
@@ -84,6 +106,20 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
     return decode_checkpoint(bytes);
   } catch (const Error& error) {
     throw FileError(path, "not a usable checkpoint: {}", error.what());
+  }
+}
+
+void take_settings_from(const Checkpoint& run, Settings& settings) {
+  RunIdentity stored = run.identity;
+  // Files stand in it only as checksums.
+  for (const char* name : {"init", "noisy", "clean", "speech", "noise", "rooms", "valid-noisy", "valid-clean"})
+    stored.erase(name);
+  if (!settings.find("epochs")->was_given()) stored["steps"] = std::to_string(run.total_steps);
+  for (const auto& [name, value] : stored) {
+    Setting* const setting = settings.find(name);
+    if (setting == nullptr || setting->was_given() || value.empty()) continue;
+    setting->parse(value);
+    setting->origin = Setting::Origin::file;
   }
 }
 

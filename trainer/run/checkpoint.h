@@ -9,7 +9,7 @@
 namespace quell {
 
 /// Goes up when a reader of the present format would misread a new file. docs/long-runs.md describes the format.
-inline constexpr int kCheckpointFormatVersion = 1;
+inline constexpr int kCheckpointFormatVersion = 2;
 
 /// What may not change while a run goes on, by the name of its setting. Files stand as a summary of their content.
 using RunIdentity = std::map<std::string, std::string>;
@@ -33,5 +33,8 @@ std::string encode_checkpoint(const Checkpoint& checkpoint);
 Checkpoint decode_checkpoint(std::string_view bytes);
 /// The same from a file, with a FileError.
 Checkpoint load_checkpoint(const std::filesystem::path& path);
+
+/// Gives each of `settings` that was not given the value that it has in the run, so that new defaults stop no old run.
+void take_settings_from(const Checkpoint& run, Settings& settings);
 
 }  // namespace quell

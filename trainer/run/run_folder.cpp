@@ -8,8 +8,9 @@
 
 #include "base/error.h"
 #include "base/read_file.h"
-#include "enhance/model_file.h"
-#include "features/io/output_file.h"
+#include "io/output_file.h"
+#include "io/paths.h"
+#include "nnet/file/model_file.h"
 #include "trainer/run/run_identity.h"
 
 namespace quell {
@@ -28,12 +29,18 @@ void remove_partial_files(const fs::path& folder) {
 
 }  // namespace
 
-RunFolder::RunFolder(fs::path folder, TrainConfig config, Reporter& reporter)
+RunFolder::RunFolder(fs::path folder, TrainConfig config, Outputs& outputs, Reporter& reporter)
     : folder_(std::move(folder)), config_(std::move(config)), reporter_(reporter) {
   if (!fs::exists(folder_)) return;
   if (!fs::is_directory(folder_)) throw FileError(folder_, "is not a folder");
-  if (fs::exists(model_path()) && !fs::exists(checkpoint_path())) {
+  if (fs::exists(model_path()) && !fs::exists(checkpoint_path()) && !outputs.overwrites()) {
     throw UsageError("{} holds a model but no checkpoint to go on from; choose another --out", folder_.string());
+  }
+  // These two change all the time, so no ledger lists them: they are known by what they hold.
+  for (const auto& [name, mark] : {std::pair{kLogName, R"("frames_per_s":)"}, {"report.html", "<title>Training of "}}) {
+    const fs::path path = folder_ / name;
+    if (name == kLogName && fs::exists(checkpoint_path())) continue;  // A kill may have left half of its first line.
+    if (is_file(path) && read_file(path).find(mark) == std::string::npos) outputs.claim(path);
   }
   lock();
 }

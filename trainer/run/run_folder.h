@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "io/outputs.h"
 #include "trainer/run/checkpoint.h"
 #include "trainer/run/run_log.h"
 #include "trainer/train_config.h"
@@ -13,11 +14,14 @@ namespace quell {
 /// it. Its checkpoint is the truth: the model and the log are brought back to that whenever the run goes on.
 class RunFolder final : public RunOutput {
  public:
-  /// Throws an Error if another run is using the folder, and a UsageError if it has a model but no checkpoint.
-  RunFolder(std::filesystem::path folder, TrainConfig config, Reporter& reporter);
+  static constexpr const char* kCheckpointName = "checkpoint.safetensors";
+
+  /// Throws an Error if another run is using the folder or `outputs` forbids a file, and a UsageError if it has a
+  /// model but no checkpoint.
+  RunFolder(std::filesystem::path folder, TrainConfig config, Outputs& outputs, Reporter& reporter);
 
   std::filesystem::path model_path() const { return folder_ / "model.safetensors"; }
-  std::filesystem::path checkpoint_path() const { return folder_ / "checkpoint.safetensors"; }
+  std::filesystem::path checkpoint_path() const { return folder_ / kCheckpointName; }
 
   /// Comes first. Gives the checkpoint to go on from, if there is one. If that is of another run, or of a longer one,
   /// it throws a UsageError that names the settings, and changes nothing.

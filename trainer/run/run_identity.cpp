@@ -5,15 +5,17 @@
 #include <algorithm>
 #include <fstream>
 
+#include <map>
 #include "base/error.h"
 #include "base/read_file.h"
 #include "base/text.h"
-#include "enhance/checksum.h"
-#include "features/io/audio_reader.h"
-#include "features/io/extension.h"
-#include "features/io/feature_file.h"
-#include "features/io/sources.h"
-#include "trainer/for_each_file.h"
+#include "io/audio_reader.h"
+#include "io/extension.h"
+#include "io/feature_file.h"
+#include "io/file_hash.h"
+#include "io/sources.h"
+#include "nnet/file/checksum.h"
+#include "trainer/data/for_each_file.h"
 
 namespace quell {
 namespace {
@@ -33,10 +35,10 @@ std::string size_of(const fs::path& path) {
 }
 
 /// Features are read as such, since an index holds only the places of its values.
-std::string checksum_of_features(const fs::path& path) {
+std::string checksum_of_features(const fs::path& path, int64_t most_bytes) {
   Checksum checksum;
   const auto reader = open_features(path);
-  for (int64_t bytes = 0; bytes < kSampledBytes;) {
+  for (int64_t bytes = 0; bytes < most_bytes;) {
     const auto utterance = reader->next();
     if (!utterance) return checksum.text();
     const std::string_view frames = bytes_of(utterance->frames.values());
@@ -58,26 +60,52 @@ std::string checksum_of_bytes(const fs::path& path) {
   return checksum.text();
 }
 
-/// A pipe can be read only once, which is left to the training.
-std::string summarise(const std::vector<fs::path>& sources, Content content, ThreadPool& pool, Reporter& reporter) {
+/// Of every byte of the data. Older checkpoints have only the sample.
+std::string checksum_of_all(const std::vector<SourceFile>& files, ThreadPool& pool, Reporter& reporter) {
+  std::map<fs::path, std::string> checksums;  // Segments share their file.
+  for (const SourceFile& file : files) checksums[file.path];
+  std::vector<std::pair<const fs::path, std::string>*> entries;
+  entries.reserve(checksums.size());
+  for (auto& entry : checksums) entries.push_back(&entry);
+  for_each_file(pool, reporter, "Taking checksums", std::ssize(entries), [&](int64_t index) {
+    auto& [path, checksum] = *entries[index];
+    if (is_pipe(path)) return;
+    checksum =
+        extension_of(path) == ".scp" ? checksum_of_features(path, INT64_MAX) : std::to_string(hash_of_file(path));
+  });
+  Checksum all;
+  for (const auto& [path, name, part] : files)
+    all.add(checksums.at(path)).add(fmt::format("{} {} {}", part.offset, part.start, part.end));
+  return all.text();
+}
+
+/// The summary by sizes and a sample, and the checksum of all. A pipe can be read only once, which is left to the
+/// training.
+std::pair<std::string, std::string> summarise(const std::vector<fs::path>& sources, Content content, ThreadPool& pool,
+                                              Reporter& reporter) {
   std::vector<SourceFile> files;
   for (const fs::path& source : sources) {
-    if (is_pipe(source)) return "a pipe";
-    if (!source.empty()) std::ranges::move(list_source(source, content), std::back_inserter(files));
+    if (is_pipe(source)) return {"a pipe", ""};
+    if (!source.empty()) std::ranges::move(list_source(source, content, reporter), std::back_inserter(files));
   }
   if (files.empty()) return {};
 
   std::vector<std::string> checksums(files.size());
   const int64_t stride = divide_up(std::ssize(files), kSampledFiles);
-  for_each_file(pool, reporter, "Taking checksums", std::ssize(files), [&](int64_t index) {
+  for_each_file(pool, reporter, "Taking sizes", std::ssize(files), [&](int64_t index) {
     const fs::path& path = files[index].path;
     if (is_pipe(path)) return;
-    const auto of_content = has_feature_extension(path) ? checksum_of_features : checksum_of_bytes;
-    checksums[index] = index % stride == 0 ? of_content(path) : size_of(path);
+    if (index % stride != 0) {
+      checksums[index] = size_of(path);
+    } else {
+      checksums[index] =
+          holds_features(path, files[index].part) ? checksum_of_features(path, kSampledBytes) : checksum_of_bytes(path);
+    }
   });
   Checksum all;
   for (size_t index = 0; index < files.size(); ++index) all.add(files[index].name).add(checksums[index]);
-  return fmt::format("{} ({})", counted(std::ssize(files), "file"), all.text());
+  return {fmt::format("{} ({})", counted(std::ssize(files), "file"), all.text()),
+          checksum_of_all(files, pool, reporter)};
 }
 
 std::string shown(const std::string& value) { return value.empty() ? "not given" : value; }
@@ -98,7 +126,8 @@ RunIdentity identify_run(TrainConfig config, const LoopOptions& loop, const Task
 
   ThreadPool pool(threads);
   const auto add = [&](const char* name, const std::vector<fs::path>& paths, Content content) {
-    identity[name] = summarise(paths, content, pool, reporter);
+    std::tie(identity[name], identity[fmt::format("the content of {}", name)]) =
+        summarise(paths, content, pool, reporter);
   };
   add("valid-noisy", {sources.valid_noisy}, Content::audio_or_features);
   add("valid-clean", {sources.valid_clean}, Content::audio_or_features);

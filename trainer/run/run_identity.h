@@ -5,7 +5,7 @@
 
 namespace quell {
 
-/// Knows a corpus by the names and sizes of its files and by a sample of their content, so that it may move but not
+/// Knows a corpus by the names and the content of its files, so that it may move but not
 /// change. `config` is resolved, but has the precision that was asked for: what that comes to depends on the device,
 /// which may change.
 RunIdentity identify_run(TrainConfig config, const LoopOptions& loop, const TaskSources& sources, int threads,

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "features/io/descriptor.h"
+#include "io/descriptor.h"
 #include "trainer/training_loop.h"
 
 namespace quell {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/version.h"
-#include "nnet/train/ranks.h"
+#include "trainer/ranks/ranks.h"
 
 namespace quell {
 namespace {

@@ -1,0 +1,1 @@
+quell_add_folder(quell_enhance_files PUBLIC quell_enhance quell_io)

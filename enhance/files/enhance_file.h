@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+
+#include "enhance/files/enhance_plan.h"
+#include "enhance/files/spectra_file.h"
+#include "enhance/files/track_enhancer.h"
+#include "io/audio_reader.h"
+
+namespace quell {
+
+/// What all the recordings of one call have in common.
+struct EnhanceOptions {
+  const Outputs& outputs;
+  double limit_db = kDefaultLimitDb;
+  ChannelMasks masks = ChannelMasks::separate;
+  std::optional<int> track = 0;  ///< Empty for all.
+  int bit_rate = 0;              ///< 0 for the input's, or the codec's usual.
+  std::optional<RawFormat> raw;
+  std::optional<int> batch;  ///< How many go through the network together.
+  SpectraFile* spectra = nullptr;
+  bool shows_seconds = false;  ///< Whether progress through the recording is reported.
+};
+
+/// Streams one recording after another from its reader through the denoiser to its writers.
+class FileEnhancer {
+ public:
+  FileEnhancer(const Denoiser& denoiser, Backend& backend, int threads, const EnhanceOptions& options);
+
+  /// `index` is the recording's place among the spectra.
+  void run(const EnhanceJob& job, int64_t index, Reporter& reporter);
+
+ private:
+  /// A piece of one track on its way from the reader to the writers.
+  struct Block {
+    size_t track = 0;
+    bool is_last = false;  ///< Of all tracks.
+    double seconds = 0;    ///< How far its track has been read.
+    std::vector<float> room;
+    std::span<const float> input;  ///< The part of `room` that was read; empty at the end of the track.
+    std::vector<float> output;
+    std::vector<float> answered;  ///< The input that lines up with `output`.
+  };
+
+  void stream(std::deque<AudioReader>& readers, FunctionRef<void(Block&)> write, bool overlaps);
+
+  const Denoiser& denoiser_;
+  Backend& backend_;
+  int threads_;
+  EnhanceOptions options_;
+  std::deque<TrackEnhancer> tracks_;
+  std::array<Block, 3> blocks_;
+};
+
+}  // namespace quell

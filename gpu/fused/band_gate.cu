@@ -1,0 +1,253 @@
+// A tile is a frame, with rows of zeros after its bands. A warp has all the bands of its channels, so it mixes them
+// without the others.
+#include "gpu/fused/gated_layer.cuh"
+
+namespace quell::gpu::fused {
+
+namespace {
+
+constexpr int kOwnRows = kTileRows / kRowGroups;
+enum Part { value, gate };
+constexpr int kParts = 2;
+using Mix = Tile<kMostBands, kMostBands>;
+
+/// Gives the batch's row for each of a frame's tile; negative if there is none.
+__device__ auto rows_of(int frame, int bands) {
+  return [=](int row) { return row < bands ? frame * bands + row : -1; };
+}
+
+/// Calls `put` with each of the thread's rows and its values after the norm.
+template <int Width, class Put>
+__device__ void normalise(const Tile<kTileRows, Width>& x, const Four& weight, float (&factors)[kOwnRows],
+                          const Put& put) {
+  using Rows = ByRows<Width>;
+#pragma unroll
+  for (int own = 0; own < kOwnRows; ++own) {
+    const int row = own * kRowGroups + Rows::group();
+    Four values = widened(x.four(row, Rows::col()));
+    factors[own] = Rows::norm_factor(values);
+    for (int i = 0; i < 4; ++i) values[i] *= factors[own] * weight[i];
+    put(row, values);
+  }
+}
+
+/// 1 + mix * opened, for one square of the bands.
+__device__ Sums mixed(const Fragment (&opened)[kSquares], const Mix& mix, int square) {
+  Sums sums = Sums::by_rows({1, 1});
+  for (int from = 0; from < kSquares; ++from) sums.add_product(opened[from], mix.at(square * kSide, from * kSide));
+  return sums;
+}
+
+template <int Width>
+struct ForwardTiles {
+  static constexpr int kStages = 3;
+
+  Tile<kTileRows, Width> x[kStages], front;
+  Tile<Width, kTileRows> core;
+  Mix mix;
+};
+
+template <int Width>
+__global__ void __launch_bounds__(2 * Width)
+    forward_kernel(ClipShape shape, TensorView x, const __grid_constant__ BandGateWeights layer, TensorView y) {
+  constexpr int kStages = ForwardTiles<Width>::kStages;
+  extern __shared__ uint4 memory[];
+  auto& tiles = *reinterpret_cast<ForwardTiles<Width>*>(memory);
+  await_earlier_kernels();
+  const auto fetch = [&](int turn) {
+    const int frame = blockIdx.x + turn * gridDim.x;
+    if (frame < shape.all_frames()) tiles.x[turn % kStages].template fetch<2 * Width>(x, rows_of(frame, shape.bands));
+    commit_copies();
+  };
+  tiles.mix.template fetch<2 * Width>(layer.mix, rows_of(0, shape.bands));
+  for (int turn = 0; turn < kStages - 1; ++turn) fetch(turn);
+  const Four norm = group_at<float, 4>(layer.norm, 0, ByRows<Width>::col());
+  const ForwardProducts<Width, kParts> products(layer);
+
+  for (int turn = 0, frame = blockIdx.x; frame < shape.all_frames(); ++turn, frame += gridDim.x) {
+    await_copies<kStages - 2>();
+    fetch(turn + kStages - 1);
+    const Tile<kTileRows, Width>& input = tiles.x[turn % kStages];
+    float factors[kOwnRows];
+    normalise(input, norm, factors,
+              [&](int row, const Four& values) { tiles.front.four(row, ByRows<Width>::col()) = narrowed(values); });
+    __syncthreads();
+
+    Sums parts[kParts][kSquares];
+    products.enter(parts, tiles.front);
+    Fragment opened[kSquares];
+#pragma unroll
+    for (int square = 0; square < kSquares; ++square) {
+      for (float& each : parts[gate][square].values) each *= quick_sigmoid(each);
+      opened[square] = parts[gate][square].rounded();
+    }
+#pragma unroll
+    for (int square = 0; square < kSquares; ++square) {
+      Sums core = mixed(opened, tiles.mix, square);
+      for (int i = 0; i < 8; ++i) core[i] *= parts[value][square][i];
+      tiles.core.put(first_channel(), square * kSide, core.rounded());
+    }
+    __syncthreads();
+    products.leave(tiles.core, [&](int row, int col) { return input.four(row, col); }, y, rows_of(frame, shape.bands));
+  }
+}
+
+template <int Width>
+struct AllBackwardTiles : BackwardTiles<Width, kParts> {
+  Tile<kTileRows, Width> x[2], dy[2];
+  Mix mix;
+};
+
+struct BackwardJob {
+  ClipShape shape;
+  TensorView x, dy, dx;
+  BandGateWeights layer;
+  SpilledFactors spilled;
+  LayerTerms terms;
+  Terms mix;  ///< One for each warp.
+};
+
+/// Replaces the parts by the gradients by them, and gives `take` each square of the core's result.
+template <class Take>
+__device__ void gate_both_ways(Sums (&parts)[kParts][kSquares], const Sums (&by_core)[kSquares], const Mix& mix,
+                               Sums (&by_mix)[kSquares][kSquares], const Take& take) {
+  Fragment opened[kSquares], by_mixed[kSquares];
+#pragma unroll
+  for (int square = 0; square < kSquares; ++square) {
+    Sums silu;
+    for (int i = 0; i < 8; ++i) {
+      const float sigmoid = quick_sigmoid(parts[gate][square][i]);
+      silu[i] = parts[gate][square][i] * sigmoid;
+      parts[gate][square][i] = silu[i] + (1 - silu[i]) * sigmoid;
+    }
+    opened[square] = silu.rounded();
+  }
+#pragma unroll
+  for (int square = 0; square < kSquares; ++square) {
+    Sums core = mixed(opened, mix, square);
+    Sums gradient;
+    for (int i = 0; i < 8; ++i) {
+      const float input = cuda::std::exchange(parts[value][square][i], by_core[square][i] * core[i]);
+      gradient[i] = by_core[square][i] * input;
+      core[i] *= input;
+    }
+    by_mixed[square] = gradient.rounded();
+    take(core.rounded(), square);
+  }
+  const Fragment by_mixed_across[kSquares] = {by_mixed[0].transposed(), by_mixed[1].transposed()};
+#pragma unroll
+  for (int from = 0; from < kSquares; ++from) {
+    const Fragment opened_across = opened[from].transposed();
+    Sums by_opened{};
+    for (int to = 0; to < kSquares; ++to) {
+      by_opened.add_product(by_mixed[to], mix.transposed_at(to * kSide, from * kSide));
+      by_mix[to][from].add_product(by_mixed_across[to], opened_across);
+    }
+    for (int i = 0; i < 8; ++i) parts[gate][from][i] *= by_opened[i];
+  }
+}
+
+template <int Width>
+__global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_constant__ BackwardJob job) {
+  using Rows = ByRows<Width>;
+  extern __shared__ uint4 memory[];
+  auto& tiles = *reinterpret_cast<AllBackwardTiles<Width>*>(memory);
+  const int bands = job.shape.bands;
+  await_earlier_kernels();
+  const auto fetch = [&](int frame, int slot) {
+    tiles.x[slot].template fetch<2 * Width>(job.x, rows_of(frame, bands));
+    tiles.dy[slot].template fetch<2 * Width>(job.dy, rows_of(frame, bands));
+    commit_copies();
+  };
+  BackwardProducts<Width, kParts> products(job.layer, tiles);
+  tiles.mix.template fetch<2 * Width>(job.layer.mix, rows_of(0, bands));
+  fetch(blockIdx.x, 0);
+  const Four norm = group_at<float, 4>(job.layer.norm, 0, Rows::col());
+  Sums by_mix[kSquares][kSquares] = {};
+  Four by_norm{}, by_out_bias{};
+
+  for (int slot = 0, frame = blockIdx.x; frame < job.shape.all_frames(); slot ^= 1, frame += gridDim.x) {
+    await_copies<0>();
+    if (frame + gridDim.x < job.shape.all_frames()) fetch(frame + gridDim.x, slot ^ 1);
+    const Tile<kTileRows, Width>& x = tiles.x[slot];
+    const Tile<kTileRows, Width>& dy = tiles.dy[slot];
+    float factors[kOwnRows];
+    normalise(x, norm, factors,
+              [&](int row, const Four& values) { products.put_front(row, values, job.spilled, frame); });
+    __syncthreads();
+
+    Sums parts[kParts][kSquares], by_core[kSquares];
+    products.enter(parts, by_core, dy);
+    gate_both_ways(parts, by_core, tiles.mix, by_mix,
+                   [&](const Fragment& core, int square) { products.add_out_gradient(core, square, dy); });
+    products.add_in_gradients(parts);
+    __syncthreads();
+    products.leave(job.spilled, frame);
+    __syncthreads();
+
+#pragma unroll
+    for (int own = 0; own < kOwnRows; ++own) {
+      const int row = own * kRowGroups + Rows::group();
+      const Four unit = Rows::scaled(widened(x.four(row, Rows::col())), factors[own]);
+      const Four by_output = widened(dy.four(row, Rows::col()));
+      Four by_unit = widened(tiles.front.four(row, Rows::col()));
+      for (int i = 0; i < 4; ++i) {
+        by_norm[i] += by_unit[i] * unit[i];
+        by_unit[i] *= norm[i];
+        by_out_bias[i] += by_output[i];
+      }
+      const Four dx = Rows::by_input(unit, factors[own], by_unit, by_output);
+      if (row < bands) group_at<Bf16, 4>(job.dx, frame * bands + row, Rows::col()) = narrowed(dx);
+    }
+  }
+
+  products.write(job.terms);
+  Rows::write(job.terms.norm, by_norm);
+  Rows::write(job.terms.out_bias, by_out_bias);
+  float* const term = job.mix.term(blockIdx.x * (Width / kSide) + warp());
+#pragma unroll
+  for (int to = 0; to < kSquares; ++to) {
+    for (int from = 0; from < kSquares; ++from) {
+      by_mix[to][from].write(term + (to * kMostBands + from) * kSide, kMostBands, bands - to * kSide);
+    }
+  }
+}
+
+}  // namespace
+
+Needs BandGate::needs(ClipShape shape, int width) {
+  return with_width(width, [&](auto constant) {
+    constexpr int kWidth = decltype(constant)::value;
+    return Needs{compiled_for(backward_kernel<kWidth>) >= 80, sizeof(AllBackwardTiles<kWidth>),
+                 shape.all_frames() * kTileRows};
+  });
+}
+
+void BandGate::forward(const Queue& queue, const LayerCall& call) {
+  with_width(call.input.cols, [&](auto constant) {
+    constexpr int kWidth = decltype(constant)::value;
+    launch(
+        queue, forward_kernel<kWidth>,
+        resident_blocks(queue, forward_kernel<kWidth>, kWidth, sizeof(ForwardTiles<kWidth>), call.shape.all_frames()),
+        call.shape, call.input, BandGateWeights::of(call.parameters), call.output);
+  });
+}
+
+void BandGate::backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
+                        const SpilledFactors& spilled) {
+  const auto totals = BandGateWeights::of(gradients.parameters);
+  with_width(call.input.cols, [&](auto constant) {
+    constexpr int kWidth = decltype(constant)::value;
+    const LaunchShape grid = resident_blocks(queue, backward_kernel<kWidth>, kWidth, sizeof(AllBackwardTiles<kWidth>),
+                                             call.shape.all_frames(), most_backward_blocks(queue, kWidth));
+    const int blocks = grid.blocks.x;
+    PartialGradients partials(queue);
+    launch(
+        queue, backward_kernel<kWidth>, grid,
+        BackwardJob{call.shape, call.input, gradients.output, gradients.input, BandGateWeights::of(call.parameters),
+                    spilled, add_terms(partials, totals, blocks), partials.add(totals.mix, blocks * (kWidth / kSide))});
+    partials.sum();
+  });
+}
+
+}  // namespace quell::gpu::fused

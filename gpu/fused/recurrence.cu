@@ -1,0 +1,350 @@
+// A block takes a track, which is four bands of one clip, and walks through it in tiles of eight steps of the scan. The
+// rows of a tile are in the order that gives each lane all the steps of one band, so the scan stays in its registers.
+#include "gpu/fused/gated_layer.cuh"
+
+namespace quell::gpu::fused {
+
+namespace {
+
+constexpr int kBands = 4;
+constexpr int kSteps = kTileRows / kBands;
+constexpr int kTaps = RecurrenceWeights::kTaps;
+/// A tile of the input also has the two steps before.
+constexpr int kWideRows = (kSteps + kTaps - 1) * kBands;
+constexpr int kOwnSteps = 4;  // Of a thread, by rows.
+enum Part { value, gate, output_gate };
+constexpr int kParts = 3;
+
+__device__ int row_of(int step, int band) { return step / 2 * 8 + band * 2 + step % 2; }
+/// Where a lane's sums have a step of its first or its second channel.
+__device__ int index_of(int step, int half) { return step / 2 % 2 * 4 + half * 2 + step % 2; }
+
+// Tile k convolves the inputs up to step 8 k + 7, which gives the scan's steps up to `lead` before that.
+struct Walk {
+  ClipShape shape;
+  Recurrence recurrence;
+
+  __host__ __device__ int groups() const { return divide_up(shape.bands, kBands); }
+  __host__ __device__ int tracks() const { return shape.clips * groups(); }
+  __host__ __device__ int tiles() const { return divide_up(shape.frames + recurrence.lead, kSteps); }
+};
+
+class Track {
+ public:
+  __device__ Track(const Walk& walk, int index) : frames_(walk.shape.frames) {
+    const int band = index % walk.groups() * kBands;
+    bands_ = walk.shape.bands - band;
+    first_row_ = walk.shape.row(index / walk.groups(), walk.recurrence.scan.frame_at(0, frames_), band);
+    step_rows_ = walk.recurrence.scan.direction == Direction::forward ? walk.shape.bands : -walk.shape.bands;
+  }
+
+  /// For a tile that starts at a step, gives the batch's row for each of its own; negative if there is none.
+  __device__ auto rows_from(int first_step) const {
+    return [this, first_step](int row) {
+      const int step = first_step + row / 8 * 2 + row % 2;
+      const int band = row % 8 / 2;
+      return step >= 0 && step < frames_ && band < bands_ ? first_row_ + step * step_rows_ + band : -1;
+    };
+  }
+
+ private:
+  int frames_, bands_, first_row_, step_rows_;
+};
+
+/// The norm and the convolution, by rows.
+template <int Width>
+struct Front {
+  using Rows = ByRows<Width>;
+
+  __device__ Front(const RecurrenceWeights& layer, const Scan& scan) {
+    const Four norm = group_at<float, 4>(layer.norm, 0, Rows::col());
+    for (int tap = 0; tap < kTaps; ++tap) {
+      taps[tap] = group_at<float, 4>(layer.taps, scan.frame_at(tap, kTaps), Rows::col());
+      for (int i = 0; i < 4; ++i) taps[tap][i] *= norm[i];
+    }
+  }
+
+  __device__ static int first_step() { return Rows::group() / kBands * kOwnSteps; }
+  /// That of one of the thread's steps.
+  __device__ static int row(int step) { return row_of(first_step(), Rows::group() % kBands) + row_of(step, 0); }
+
+  /// Calls `put` with each of the thread's rows and its values. Leaves the norm's factors of the latest inputs.
+  template <class Put>
+  __device__ void run(const Tile<kWideRows, Width>& x, float (&factors)[kOwnSteps], const Put& put) const {
+    Four units[kOwnSteps + kTaps - 1];
+#pragma unroll
+    for (int step = 0; step < kOwnSteps + kTaps - 1; ++step) {
+      const Four input = widened(x.four(row(step), Rows::col()));
+      const float factor = Rows::norm_factor(input);
+      units[step] = Rows::scaled(input, factor);
+      if (step >= kTaps - 1) factors[step - (kTaps - 1)] = factor;
+    }
+#pragma unroll
+    for (int step = 0; step < kOwnSteps; ++step) {
+      Four sum{};
+      for (int tap = 0; tap < kTaps; ++tap) {
+        for (int i = 0; i < 4; ++i) sum[i] += taps[tap][i] * units[step + tap][i];
+      }
+      put(row(step), sum);
+    }
+  }
+
+  Four taps[kTaps];  ///< In the scan's order, with the norm's weight multiplied in.
+};
+
+/// The state of the lane's two channels at the start of a tile.
+template <int Width>
+__device__ float2& kept_state(const Walk& walk, int track, int tile) {
+  return reinterpret_cast<float2*>(
+      walk.recurrence.states)[(int64_t{track} * walk.tiles() + tile) * 2 * Width + threadIdx.x];
+}
+
+/// A step before the first keeps its gate shut.
+__device__ float opened(float gate_input, int step, bool starts_early) {
+  return step == 0 && starts_early ? 0 : exact_sigmoid(gate_input);
+}
+
+template <int Width>
+struct ForwardTiles {
+  static constexpr int kStages = 4;
+
+  Tile<kWideRows, Width> x[kStages];
+  Tile<kTileRows, Width> front;
+  Tile<Width, kTileRows> core;
+};
+
+template <int Width>
+__global__ void __launch_bounds__(2 * Width)
+    forward_kernel(const __grid_constant__ Walk walk, TensorView x, const __grid_constant__ RecurrenceWeights layer,
+                   TensorView y) {
+  constexpr int kStages = ForwardTiles<Width>::kStages;
+  extern __shared__ uint4 memory[];
+  auto& tiles = *reinterpret_cast<ForwardTiles<Width>*>(memory);
+  await_earlier_kernels();
+  const Front<Width> front(layer, walk.recurrence.scan);
+  const ForwardProducts<Width, kParts> products(layer);
+  const int lead = walk.recurrence.lead;
+
+  for (int index = blockIdx.x; index < walk.tracks(); index += gridDim.x) {
+    const Track track(walk, index);
+    const auto fetch = [&](int tile) {
+      if (tile < walk.tiles())
+        tiles.x[tile % kStages].template fetch<2 * Width>(x, track.rows_from(tile * kSteps - (kTaps - 1)));
+      commit_copies();
+    };
+    __syncthreads();
+    for (int tile = 0; tile < kStages - 1; ++tile) fetch(tile);
+    float state[2] = {};
+    for (int tile = 0; tile < walk.tiles(); ++tile) {
+      await_copies<kStages - 2>();
+      fetch(tile + kStages - 1);
+      const Tile<kWideRows, Width>& input = tiles.x[tile % kStages];
+      float factors[kOwnSteps];
+      front.run(input, factors,
+                [&](int row, const Four& values) { tiles.front.four(row, ByRows<Width>::col()) = narrowed(values); });
+      __syncthreads();
+
+      Sums parts[kParts][kSquares];
+      products.enter(parts, tiles.front);
+      kept_state<Width>(walk, index, tile) = {state[0], state[1]};
+#pragma unroll
+      for (int step = 0; step < kSteps; ++step) {
+        for (int half = 0; half < 2; ++half) {
+          const auto at = [&](Part part) -> float& { return parts[part][step / 4][index_of(step, half)]; };
+          state[half] += opened(at(gate), step, tile < lead) * (at(value) - state[half]);
+          at(output_gate) *= state[half] * quick_sigmoid(at(output_gate));
+        }
+      }
+      for (int square = 0; square < kSquares; ++square) {
+        tiles.core.put(first_channel(), square * kSide, parts[output_gate][square].rounded());
+      }
+      __syncthreads();
+
+      const auto residual = [&](int row, int col) {
+        return input.four(row_of(row / 8 * 2 + row % 2 + kTaps - 1 - lead, row % 8 / 2), col);
+      };
+      products.leave(tiles.core, residual, y, track.rows_from(tile * kSteps - lead));
+    }
+  }
+}
+
+template <int Width>
+struct AllBackwardTiles : BackwardTiles<Width, kParts> {
+  Tile<kWideRows, Width> x[2];
+  Tile<kWideRows, Width> dy[2];  ///< From the scan's first step in the tile on.
+};
+
+struct BackwardJob {
+  Walk walk;
+  TensorView x, dy, dx;
+  RecurrenceWeights layer;
+  SpilledFactors spilled;
+  LayerTerms terms;
+  Terms taps;
+};
+
+/// Runs the scan through a tile again, and back. Replaces the parts by the gradients by them, and gives `take` each
+/// square of the core's result.
+template <class Take>
+__device__ void scan_both_ways(Sums (&parts)[kParts][kSquares], Sums (&by_core)[kSquares], float2 kept,
+                               bool starts_early, float (&by_state)[2], const Take& take) {
+  float state[2] = {kept.x, kept.y};
+#pragma unroll
+  for (int square = 0; square < kSquares; ++square) {
+    Sums core;
+#pragma unroll
+    for (int step = 4 * square; step < 4 * square + 4; ++step) {
+      for (int half = 0; half < 2; ++half) {
+        const int i = index_of(step, half);
+        const float rate = parts[gate][square][i] = opened(parts[gate][square][i], step, starts_early);
+        state[half] += rate * (parts[value][square][i] - state[half]);
+        parts[value][square][i] -= state[half];
+        const float sigmoid = quick_sigmoid(parts[output_gate][square][i]);
+        const float silu = parts[output_gate][square][i] * sigmoid;
+        core[i] = state[half] * silu;
+        parts[output_gate][square][i] = by_core[square][i] * state[half] * (silu + (1 - silu) * sigmoid);
+        by_core[square][i] *= silu;
+      }
+    }
+    take(core.rounded(), square);
+  }
+#pragma unroll
+  for (int step = kSteps - 1; step >= 0; --step) {
+    for (int half = 0; half < 2; ++half) {
+      const auto at = [&](Part part) -> float& { return parts[part][step / 4][index_of(step, half)]; };
+      by_state[half] += by_core[step / 4][index_of(step, half)];
+      const float by_value = by_state[half] * at(gate);
+      at(gate) = by_value * at(value);
+      at(value) = by_value;
+      by_state[half] -= by_value;
+    }
+  }
+}
+
+template <int Width>
+__global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_constant__ BackwardJob job) {
+  using Rows = ByRows<Width>;
+  extern __shared__ uint4 memory[];
+  auto& tiles = *reinterpret_cast<AllBackwardTiles<Width>*>(memory);
+  const Walk& walk = job.walk;
+  await_earlier_kernels();
+  BackwardProducts<Width, kParts> products(job.layer, tiles);
+  const Front<Width> front(job.layer, walk.recurrence.scan);
+  const int lead = walk.recurrence.lead;
+  Four by_taps[kTaps] = {};  // With the norm's weight in them.
+  Four by_out_bias{};
+
+  for (int index = blockIdx.x; index < walk.tracks(); index += gridDim.x) {
+    const Track track(walk, index);
+    const auto fetch = [&](int tile) {
+      tiles.x[tile % 2].template fetch<2 * Width>(job.x, track.rows_from(tile * kSteps - (kTaps - 1)));
+      tiles.dy[tile % 2].template fetch<2 * Width>(job.dy, track.rows_from(tile * kSteps - lead));
+      commit_copies();
+    };
+    __syncthreads();
+    fetch(walk.tiles() - 1);
+    float by_state[2] = {};
+    Group<Bf16, 4> later[kTaps - 1] = {};  // The gradient by the front, in the first steps of the tile after.
+    for (int tile = walk.tiles() - 1; tile >= 0; --tile) {
+      const float2 kept = kept_state<Width>(walk, index, tile);
+      await_copies<0>();
+      if (tile > 0) fetch(tile - 1);
+      const Tile<kWideRows, Width>& x = tiles.x[tile % 2];
+      const Tile<kWideRows, Width>& dy = tiles.dy[tile % 2];
+      const int number = index * walk.tiles() + tile;
+      float factors[kOwnSteps];
+      front.run(x, factors, [&](int row, const Four& values) { products.put_front(row, values, job.spilled, number); });
+      __syncthreads();
+
+      Sums parts[kParts][kSquares], by_core[kSquares];
+      products.enter(parts, by_core, dy);
+      scan_both_ways(parts, by_core, kept, tile < lead, by_state,
+                     [&](const Fragment& core, int square) { products.add_out_gradient(core, square, dy); });
+      products.add_in_gradients(parts);
+      __syncthreads();
+      products.leave(job.spilled, number);
+      __syncthreads();
+
+      Four by_front[kOwnSteps + kTaps - 1];
+#pragma unroll
+      for (int step = 0; step < kOwnSteps + kTaps - 1; ++step) {
+        const bool is_later = step >= kOwnSteps && front.first_step() > 0;
+        Group<Bf16, 4> values = tiles.front.four(front.row(step) % kTileRows, Rows::col());
+        if (is_later) values = cuda::std::exchange(later[step % kOwnSteps % (kTaps - 1)], values);
+        by_front[step] = widened(values);
+      }
+#pragma unroll
+      for (int step = 0; step < kOwnSteps; ++step) {
+        const Four unit = Rows::scaled(widened(x.four(front.row(step + kTaps - 1), Rows::col())), factors[step]);
+        const Four by_output = widened(dy.four(lead == 0 ? front.row(step) : front.row(step + 1), Rows::col()));
+        Four by_unit{};
+        for (int i = 0; i < 4; ++i) {
+          for (int tap = 0; tap < kTaps; ++tap) {
+            by_unit[i] += front.taps[tap][i] * by_front[step + kTaps - 1 - tap][i];
+            by_taps[tap][i] += unit[i] * by_front[step + kTaps - 1 - tap][i];
+          }
+          by_out_bias[i] += by_output[i];
+        }
+        const Four dx = Rows::by_input(unit, factors[step], by_unit, by_output);
+        if (const int to = track.rows_from(tile * kSteps)(front.row(step)); to >= 0)
+          group_at<Bf16, 4>(job.dx, to, Rows::col()) = narrowed(dx);
+      }
+    }
+  }
+
+  products.write(job.terms);
+  Rows::write(job.terms.out_bias, by_out_bias);
+  const Four norm = group_at<float, 4>(job.layer.norm, 0, Rows::col());
+  Four by_norm{};
+#pragma unroll
+  for (int tap = 0; tap < kTaps; ++tap) {
+    const int row = walk.recurrence.scan.frame_at(tap, kTaps);
+    const Four weights = group_at<float, 4>(job.layer.taps, row, Rows::col());
+    for (int i = 0; i < 4; ++i) {
+      by_norm[i] += weights[i] * by_taps[tap][i];
+      by_taps[tap][i] *= norm[i];
+    }
+    Rows::write(job.taps, by_taps[tap], row);
+  }
+  Rows::write(job.terms.norm, by_norm);
+}
+
+}  // namespace
+
+Needs Recurrence::needs(ClipShape shape, int width) const {
+  const Walk walk{shape, *this};
+  return with_width(width, [&](auto constant) {
+    constexpr int kWidth = decltype(constant)::value;
+    return Needs{compiled_for(backward_kernel<kWidth>) >= 80, sizeof(AllBackwardTiles<kWidth>),
+                 walk.tracks() * walk.tiles() * kTileRows};
+  });
+}
+
+void Recurrence::forward(const Queue& queue, const LayerCall& call) const {
+  const Walk walk{call.shape, *this};
+  with_width(call.input.cols, [&](auto constant) {
+    constexpr int kWidth = decltype(constant)::value;
+    launch(queue, forward_kernel<kWidth>,
+           resident_blocks(queue, forward_kernel<kWidth>, kWidth, sizeof(ForwardTiles<kWidth>), walk.tracks()), walk,
+           call.input, RecurrenceWeights::of(call.parameters), call.output);
+  });
+}
+
+void Recurrence::backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
+                          const SpilledFactors& spilled) const {
+  const Walk walk{call.shape, *this};
+  const auto totals = RecurrenceWeights::of(gradients.parameters);
+  with_width(call.input.cols, [&](auto constant) {
+    constexpr int kWidth = decltype(constant)::value;
+    const LaunchShape grid = resident_blocks(queue, backward_kernel<kWidth>, kWidth, sizeof(AllBackwardTiles<kWidth>),
+                                             walk.tracks(), most_backward_blocks(queue, kWidth));
+    const int blocks = grid.blocks.x;
+    PartialGradients partials(queue);
+    launch(queue, backward_kernel<kWidth>, grid,
+           BackwardJob{walk, call.input, gradients.output, gradients.input, RecurrenceWeights::of(call.parameters),
+                       spilled, add_terms(partials, totals, blocks), partials.add(totals.taps, blocks * kRowGroups)});
+    partials.sum();
+  });
+}
+
+}  // namespace quell::gpu::fused

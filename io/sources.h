@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/reporter.h"
+#include "io/excerpt.h"
+
+namespace quell {
+
+/// One file of a source: a file, a folder or a list that the user names.
+struct SourceFile {
+  std::filesystem::path path;
+  /// The key from a list, or else the path without its extension, relative to the folder that holds all the files.
+  std::string name;
+  Excerpt part;
+};
+
+enum class Content { audio, audio_or_features };
+
+/// Whether a file of a source is one of features by its name, and not a recording inside an archive.
+bool holds_features(const std::filesystem::path& path, const Excerpt& part);
+
+struct Listing {
+  std::vector<SourceFile> files;              ///< Sorted by name.
+  std::vector<std::filesystem::path> others;  ///< The visible files of a folder that have another extension.
+  std::vector<std::string> faults;            ///< A message for each folder that cannot be read.
+};
+
+/// Throws a FileError only if the source itself is missing, or is a bad list.
+Listing scan_source(const std::filesystem::path& source, Content content = Content::audio);
+/// Warns of each of the other files that holds sound.
+void name_other_recordings(const Listing& listing, Reporter& reporter);
+
+/// The files of a source, sorted by name. Throws an Error if any of it cannot be read, or it holds none.
+std::vector<SourceFile> list_source(const std::filesystem::path& source, Content content = Content::audio);
+/// The same, and names the recordings that are passed over.
+std::vector<SourceFile> list_source(const std::filesystem::path& source, Content content, Reporter& reporter);
+
+struct SourcePair {
+  std::string name;
+  std::filesystem::path first, second;
+  Excerpt first_part, second_part;
+};
+
+/// Throws an Error that names two files of one name, such as a.wav and a.flac, if there are any.
+void require_distinct_names(const std::vector<SourceFile>& files);
+
+struct Pairing {
+  std::vector<SourcePair> pairs;  ///< Named and sorted as the first source is.
+  std::vector<SourceFile> unpaired;
+};
+
+/// Matches the files of two sources by name or else by a "fileid_N" ending; two lone files always match.
+Pairing match_files(std::vector<SourceFile> first, std::vector<SourceFile> second);
+
+/// Lists and matches two sources. Throws an Error that names the files without a partner.
+std::vector<SourcePair> pair_sources(const std::filesystem::path& first, const std::filesystem::path& second,
+                                     Content content = Content::audio);
+
+/// How many samples two partners at `rate` have in common. Throws an Error that names both and their lengths if
+/// those differ clearly: by more than the padding of a codec or resampler.
+int64_t common_length(const SourcePair& pair, int64_t first_length, int64_t second_length, int rate);
+
+}  // namespace quell

@@ -1,0 +1,79 @@
+#include "nnet/file/model_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/read_file.h"
+#include "nnet/file/json_text.h"
+#include "nnet/file/migration.h"
+#include "nnet/file/tensor_file.h"
+
+namespace quell {
+namespace {
+
+constexpr TensorFormat kFormat{"quell-model", kModelFormatVersion, "config", kMaxModelMib};
+
+ModelConfig parse_config(SettingTexts texts, int version) {
+  if (version == 1) migrate_model_settings(texts);
+  ModelConfig config;
+  Settings settings;
+  config.declare(settings);
+  for (const auto& [name, text] : texts) {
+    const Setting* setting = settings.find(name);
+    if (setting == nullptr) throw Error("it has the setting '{}', which needs a newer Quell", name);
+    setting->parse(text);
+  }
+  // Defaults may change from release to release, so none may decide what a file means.
+  Settings needed;
+  config.declare(needed, config.network);
+  for (const Setting& setting : needed.all()) {
+    if (!texts.contains(setting.name)) throw Error("it lacks the setting '{}'", setting.name);
+  }
+  config.resolve();
+  return config;
+}
+
+SettingTexts texts_of(const nlohmann::json& values) {
+  SettingTexts texts;
+  for (const auto& [name, value] : values.items()) texts[name] = setting_text(value);
+  return texts;
+}
+
+}  // namespace
+
+std::string encode_model(const Model& model, const Settings& training) {
+  model.validate();
+  ModelConfig config = model.config;
+  Settings settings;
+  config.declare(settings, config.network);
+  const std::string configuration =
+      nlohmann::json{{"model", to_json(settings)}, {"training", to_json(training)}}.dump();
+  return encode_tensor_file(kFormat, configuration, model.weights);
+}
+
+ModelFile decode_model(std::string_view bytes) {
+  auto [version, configuration, weights] = decode_tensor_file(kFormat, bytes);
+  ModelFile file{.format_version = version, .configuration = configuration};
+  try {
+    const nlohmann::json values = parse_json(configuration);
+    file.model.config = parse_config(texts_of(values.at("model")), version);
+    file.training = texts_of(values.value("training", nlohmann::json::object()));
+  } catch (const nlohmann::json::exception&) {
+    throw Error("its configuration is damaged");
+  }
+  file.model.weights = version == 1 ? migrate_arrays(weights) : std::move(weights);
+  file.model.validate();
+  return file;
+}
+
+ModelFile load_model(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path, kFormat.max_mib);
+  try {
+    return decode_model(bytes);
+  } catch (const Error& error) {
+    throw FileError(path, "not a usable model: {}", error.what());
+  }
+}
+
+}  // namespace quell

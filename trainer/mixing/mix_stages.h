@@ -1,0 +1,280 @@
+#pragma once
+
+#include "nnet/band/band_features.h"
+#include "trainer/mixing/mix_plan.h"
+
+// The team jobs that make a batch of clips from its plans, in the order in which they run. Transforms come between
+// them. A signal is one track of one clip: all clips' first tracks, then all second ones, and so on.
+
+namespace quell {
+
+/// What the stages share. All pointers are into the device's memory.
+struct MixBatch {
+  static constexpr int kRunLength = 1024;  ///< The samples that one task renders.
+  static constexpr int kBandwidthSteps = 64;
+
+  ClipShape shape;
+  int rate = 0;
+  const MixPlan* plans = nullptr;  ///< One for each clip of each of `batches` batches.
+  int64_t batches = 1;
+  const int64_t* step = nullptr;  ///< Picks the batch, going round.
+  const int16_t* pool = nullptr;
+  const Interpolation* interpolation = nullptr;
+
+  // For each signal.
+  int* is_used = nullptr;
+  int* has_room = nullptr;
+  float* gains = nullptr;
+  TensorView samples, filters;
+  TensorView spectra;             ///< A row for each frame.
+  float* frame_powers = nullptr;  ///< One for each frame.
+
+  // For each clip.
+  float* run_energies = nullptr;  ///< Of each run of its speech, as it is on the tape.
+  float* step_powers = nullptr;   ///< Of its speech, in each of kBandwidthSteps parts of the spectrum.
+
+  QUELL_HOST_DEVICE int signals() const { return samples.rows; }
+  QUELL_HOST_DEVICE int bins() const { return filters.cols; }
+  QUELL_HOST_DEVICE int runs() const { return divide_up(samples.cols, kRunLength); }
+  QUELL_HOST_DEVICE const MixPlan& plan_of(int signal) const {
+    return plans[*step % batches * shape.clips + signal % shape.clips];
+  }
+  QUELL_HOST_DEVICE const Track& track_of(int signal) const { return plan_of(signal).tracks[signal / shape.clips]; }
+
+  /// Negative unless a signal is whispered.
+  QUELL_HOST_DEVICE int64_t whisper_of(int signal) const {
+    return signal / shape.clips <= MixPlan::target ? plan_of(signal).whisper : -1;
+  }
+
+  /// A bin after the filters. A whisper is noise under the speech's smoothed spectrum.
+  QUELL_HOST_DEVICE Bin filtered(int signal, int time, int bin, int64_t whisper) const {
+    const Bin* spectrum = bins_of(spectra, signal * shape.frames + time);
+    const float gain = filters.floats(signal)[bin];
+    if (whisper < 0) return spectrum[bin] * gain;
+    const int reach = divide_up(2 * 150 * (bins() - 1), rate);
+    float power = 0;
+    for (int other = bin > reach ? bin - reach : 0; other <= bin + reach && other < bins(); ++other) {
+      power += spectrum[other].power();
+    }
+    const int16_t* noise = pool + whisper + 2 * (time * bins() + bin);
+    return Bin{static_cast<float>(noise[0]), static_cast<float>(noise[1])} *
+           (gain / kTapeDeviation * sqrtf(power / static_cast<float>(4 * reach + 2)));
+  }
+};
+
+struct RenderTracks : MixBatch {
+  int tasks() const { return signals() * runs(); }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int task) const {
+    const int signal = task / runs();
+    const int first = task % runs() * kRunLength;
+    const Track& track = track_of(signal);
+    team.for_each(first == 0 ? 1 : 0, [&](int) {
+      is_used[signal] = track.cut_count;
+      has_room[signal] = track.cut_count > 0 && track.room.response.count > 0 ? 1 : 0;
+    });
+    if (track.cut_count == 0) return;
+    const float energy = team.sum(samples.cols - first < kRunLength ? samples.cols - first : kRunLength, [&](int i) {
+      const float sample = track.sample(pool, interpolation, first + i);
+      samples.floats(signal)[first + i] = sample;
+      return sample * sample;
+    });
+    team.for_each(signal < shape.clips ? 1 : 0, [&](int) { run_energies[task] = energy; });
+  }
+};
+
+struct RenderResponses : MixBatch {
+  TensorView responses;  ///< A row for each signal that may have a room.
+
+  QUELL_HOST_DEVICE int response_runs() const { return divide_up(responses.cols, kRunLength); }
+  int tasks() const { return responses.rows * response_runs(); }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int task) const {
+    const int signal = task / response_runs();
+    const int first = task % response_runs() * kRunLength;
+    if (has_room[signal] == 0) return;
+    const Room room = track_of(signal).room;
+    team.for_each(responses.cols - first < kRunLength ? responses.cols - first : kRunLength,
+                  [&](int i) { responses.floats(signal)[first + i] = room.sample(pool, first + i); });
+  }
+};
+
+/// Convolves by overlap-save. Signals and responses are cut into blocks, and each has the spectrum of twice its length:
+/// a signal's block with the one before it, and a response's after zeros.
+struct ApplyResponses : MixBatch {
+  static constexpr int kBlocksAtOnce = 8;
+  static constexpr int kBinsAtOnce = 128;
+
+  int blocks = 0, response_blocks = 0;
+  TensorView dry, responses, wet;
+
+  QUELL_HOST_DEVICE int across() const { return divide_up(dry.cols / 2, kBinsAtOnce); }
+  QUELL_HOST_DEVICE int along() const { return divide_up(blocks, kBlocksAtOnce); }
+  int tasks() const { return dry.rows / blocks * along() * across(); }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int task) const {
+    const int signal = task / across() / along();
+    if (has_room[signal] == 0) return;
+    const int block_bins = dry.cols / 2;
+    const int first_bin = task % across() * kBinsAtOnce;
+    const int first = task / across() % along() * kBlocksAtOnce;
+    const auto lags = static_cast<int>(divide_up(track_of(signal).room.response.count, block_bins - 1));
+    team.for_each(block_bins - first_bin < kBinsAtOnce ? block_bins - first_bin : kBinsAtOnce, [&](int i) {
+      const int bin = first_bin + i;
+      const auto input = [&](int block) {
+        return block >= 0 && block < blocks ? bins_of(dry, signal * blocks + block)[bin] : Bin();
+      };
+      // The inputs slide past the sums, so that each is read once.
+      Bin inputs[kBlocksAtOnce];
+      Bin sums[kBlocksAtOnce];
+      for (int j = 0; j < kBlocksAtOnce; ++j) inputs[j] = input(first + j);
+      for (int lag = 0; lag < lags && lag < first + kBlocksAtOnce; ++lag) {
+        const Bin response = bins_of(responses, signal * response_blocks + lag)[bin];
+        for (int j = 0; j < kBlocksAtOnce; ++j) sums[j] = sums[j] + response * inputs[j];
+        for (int j = kBlocksAtOnce - 1; j > 0; --j) inputs[j] = inputs[j - 1];
+        inputs[0] = input(first - lag - 1);
+      }
+      // The sign undoes the delay of the zeros before each block of the response.
+      for (int j = 0; j < kBlocksAtOnce; ++j) {
+        if (first + j < blocks)
+          bins_of(wet, signal * blocks + first + j)[bin] = sums[j] * (bin % 2 == 0 ? 1.0F : -1.0F);
+      }
+    });
+  }
+};
+
+struct MeasureBandwidth : MixBatch {
+  int tasks() const { return shape.clips * kBandwidthSteps; }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int task) const {
+    const int clip = task / kBandwidthSteps;
+    if (!plan_of(clip).ends_with_speech) return;
+    const int first = task % kBandwidthSteps * (bins() - 1) / kBandwidthSteps;
+    const int count = (task % kBandwidthSteps + 1) * (bins() - 1) / kBandwidthSteps - first;
+    // The frames at either end hold the click of the cut.
+    const float power = team.sum((shape.frames - 2) * count, [&](int i) {
+      return bins_of(spectra, clip * shape.frames + 1 + i / count)[first + i % count].power();
+    });
+    team.for_each(1, [&](int) { step_powers[task] = power; });
+  }
+};
+
+struct DesignFilters : MixBatch {
+  int tasks() const { return signals(); }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int signal) const {
+    constexpr float kEdgeHertz = 150;
+    if (is_used[signal] == 0) return;
+    const MixPlan& plan = plan_of(signal);
+    const float nyquist = 0.5F * static_cast<float>(rate);
+    const float top = fminf(plan.highest_hertz, plan.ends_with_speech ? end_of_speech(signal % shape.clips) : INFINITY);
+    const Colour& colour = track_of(signal).colour;
+    team.for_each(bins(), [&](int bin) {
+      const float hertz = nyquist * static_cast<float>(bin) / static_cast<float>(bins() - 1);
+      filters.floats(signal)[bin] = colour.gain(hertz, nyquist) * plan.high_pass.gain(hertz) *
+                                    (top < nyquist ? within_unit((top - hertz) / kEdgeHertz) : 1);
+    });
+  }
+
+ private:
+  QUELL_HOST_DEVICE float end_of_speech(int clip) const {
+    constexpr float kLeastOfPeak = 3e-7F;
+    const float* powers = step_powers + clip * kBandwidthSteps;
+    float peak = 0;
+    for (int i = 0; i < kBandwidthSteps; ++i) peak = fmaxf(peak, powers[i]);
+    int steps = kBandwidthSteps;
+    while (steps > 1 && powers[steps - 1] < kLeastOfPeak * peak) --steps;
+    return static_cast<float>(steps * rate) / (2 * kBandwidthSteps);
+  }
+};
+
+struct MeasureTracks : MixBatch {
+  int tasks() const { return signals() * shape.frames; }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int task) const {
+    const int signal = task / shape.frames;
+    if (is_used[signal] == 0) return;
+    const int64_t whisper = whisper_of(signal);
+    const float power =
+        team.sum(bins(), [&](int bin) { return filtered(signal, task % shape.frames, bin, whisper).power(); });
+    team.for_each(1, [&](int) { frame_powers[task] = power / static_cast<float>(bins()); });
+  }
+};
+
+struct FindGains : MixBatch {
+  float hops = 1;  ///< In a clip. It has more frames, but those at its ends are partly outside it.
+
+  int tasks() const { return signals(); }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int signal) const {
+    const int clip = signal % shape.clips;
+    const bool is_speech = signal / shape.clips <= MixPlan::target;
+    // The speech keeps its level against its target.
+    const int measured = is_speech ? plan_of(clip).clean_track() * shape.clips + clip : signal;
+    float gain = is_used[signal] == 0 ? 0 : 1;
+    float wanted = track_of(signal).power;
+    if (gain > 0 && wanted > 0) {
+      const float power =
+          team.sum(shape.frames, [&](int time) { return frame_powers[measured * shape.frames + time]; });
+      if (is_speech) {
+        // A clip of pauses is not turned up, or the hiss in them would pass for speech.
+        constexpr float kUsualPower = 0.3F * kTapeDeviation * kTapeDeviation;
+        const float energy = team.sum(runs(), [&](int run) { return run_energies[clip * runs() + run]; });
+        wanted *= fminf(energy / static_cast<float>(samples.cols) / kUsualPower, 1);
+        // Frames of noise lose half their power in overlap-add.
+        if (whisper_of(signal) >= 0) wanted *= 2;
+      }
+      if (power > 0) gain = sqrtf(wanted * hops) / sqrtf(power);
+    }
+    team.for_each(1, [&](int) { gains[signal] = gain; });
+  }
+};
+
+struct AddTracks : MixBatch {
+  TensorView noisy, clean;
+
+  int tasks() const { return shape.all_frames(); }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int frame) const {
+    const int clip = frame / shape.frames;
+    const int time = frame % shape.frames;
+    const int64_t whisper = whisper_of(clip);
+    const int target = plan_of(clip).clean_track() * shape.clips + clip;
+    team.for_each(bins(), [&](int bin) {
+      const Bin speech = filtered(clip, time, bin, whisper) * gains[clip];
+      const Bin wanted = target == clip ? speech : filtered(target, time, bin, whisper) * gains[target];
+      Bin sum = speech;
+      for (int signal = MixPlan::second_noise * shape.clips + clip; signal < signals(); signal += shape.clips) {
+        if (gains[signal] != 0) sum = sum + filtered(signal, time, bin, -1) * gains[signal];
+      }
+      bins_of(clean, frame)[bin] = wanted;
+      bins_of(noisy, frame)[bin] = sum;
+    });
+  }
+};
+
+/// On the finished samples, since a filter would smear the silence.
+struct MuteStarts : MixBatch {
+  TensorView noisy, clean;
+
+  int tasks() const { return shape.clips * runs(); }
+
+  template <class Team>
+  QUELL_HOST_DEVICE void operator()(const Team& team, int task) const {
+    const int clip = task / runs();
+    const int first = task % runs() * kRunLength;
+    const int left = plan_of(clip).muted - first;
+    team.for_each(left < kRunLength ? left : kRunLength,
+                  [&](int i) { noisy.floats(clip)[first + i] = clean.floats(clip)[first + i] = 0; });
+  }
+};
+
+}  // namespace quell
