@@ -3,12 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <type_traits>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace quell {
+
+#ifdef __EMSCRIPTEN__
+// Its libc++ has no from_chars for floats. Nor has it locales, which could mislead strtod.
+template <>
+std::optional<double> to_number(std::string_view text) {
+  const std::string terminated(text);
+  char* end = nullptr;
+  const double value = std::strtod(terminated.c_str(), &end);
+  if (text.empty() || end != terminated.c_str() + text.size()) return std::nullopt;
+  return value;
+}
+
+template <>
+std::optional<float> to_number(std::string_view text) {
+  return to_number<double>(text);
+}
+#endif
+
 namespace {
 
 template <class Number>
@@ -83,7 +102,8 @@ Setting& Settings::add(std::string name, std::vector<std::filesystem::path>& val
               .kind = Setting::Kind::texts,
               .parse = parse,
               .print = [&values] {
-                const std::vector<std::string> paths(values.begin(), values.end());
+                std::vector<std::string> paths(values.size());
+                std::ranges::transform(values, paths.begin(), [](const auto& path) { return path.string(); });
                 return fmt::format("{}", fmt::join(paths, "\n"));
               }});
 }

@@ -1,7 +1,10 @@
 #include "base/thread_pool.h"
 
+#ifdef __linux__
 #include <sched.h>
+#endif
 
+#include <algorithm>
 #include <stop_token>
 #include <system_error>
 #include <utility>
@@ -11,8 +14,12 @@
 namespace quell {
 
 int available_cores() {
+#ifdef __linux__
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+#else
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+#endif
 }
 
 ThreadPool::ThreadPool(int threads) {

@@ -1,10 +1,14 @@
 quell_add_folder(quell_enhance PUBLIC quell_nnet)
 
-# A glob notices when the file comes or goes. Its hash goes into the source, which keeps ccache from reusing an older model.
+# A glob notices when the file comes or goes.
 file(GLOB model CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/default.safetensors)
-if(model)
-  file(SHA1 ${model} hash)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
-  set_source_files_properties(built_in_model.cpp PROPERTIES
-    COMPILE_DEFINITIONS "QUELL_BUILT_IN_MODEL=\"${model}\";QUELL_MODEL_HASH=\"${hash}\"")
+set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+add_custom_command(OUTPUT built_in_model_bytes.cpp DEPENDS ${model} ${embed} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DNAME=kBuiltInModelBytes -DINPUT=${model} -DOUTPUT=built_in_model_bytes.cpp
+                           -P ${embed})
+target_sources(quell_enhance PRIVATE built_in_model_bytes.cpp)
+
+if(EMSCRIPTEN)
+  # Only the program uses it, and libc++ has no std::expint.
+  set_source_files_properties(log_mmse.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()

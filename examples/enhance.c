@@ -6,6 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
+
 static void check(QuellStatus status) {
   if (status == QUELL_OK) return;
   fprintf(stderr, "enhance: %s\n", quell_last_error());
@@ -24,6 +29,10 @@ int main(int argc, char** argv) {
     fprintf(stderr, "Usage: enhance RATE [MODEL] <noisy.f32 >clean.f32\n");
     return EXIT_FAILURE;
   }
+#ifdef _WIN32
+  _setmode(_fileno(stdin), _O_BINARY);
+  _setmode(_fileno(stdout), _O_BINARY);
+#endif
   QuellModel* model;
   QuellStream* stream;
   check(argc > 2 ? quell_model_from_file(argv[2], &model) : quell_model_built_in(&model));

@@ -156,7 +156,9 @@ QuellStatus quell_model_built_in(QuellModel** model) {
 QuellStatus quell_model_from_file(const char* path, QuellModel** model) {
   return guarded([&] {
     *not_null(model, "model") = nullptr;
-    const std::string bytes = quell::read_file(not_null(path, "path"), quell::kMaxModelMib);
+    // Plain chars would be read in a code page on Windows.
+    const auto* const utf8 = reinterpret_cast<const char8_t*>(not_null(path, "path"));
+    const std::string bytes = quell::read_file(utf8, quell::kMaxModelMib);
     *model =
         quell::new_model([&] { return quell::decode_model(bytes); }, fmt::format("{}: not a usable model: ", path));
   });

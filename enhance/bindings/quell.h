@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#ifdef __GNUC__
+#if defined(__GNUC__) && !defined(_WIN32)
 #define QUELL_API __attribute__((visibility("default")))
 #else
 #define QUELL_API
@@ -43,7 +43,7 @@ QUELL_API const char* quell_last_error(void);
 // Each of these three sets `*model` to a model for quell_model_free, or to null if it fails.
 
 QUELL_API QuellStatus quell_model_built_in(QuellModel** model);
-/// Reads a file that `quell train` wrote.
+/// Reads a file that `quell train` wrote. On Windows too, `path` is in UTF-8.
 QUELL_API QuellStatus quell_model_from_file(const char* path, QuellModel** model);
 /// Takes the contents of such a file, at any alignment, and keeps no pointer to them.
 QUELL_API QuellStatus quell_model_from_memory(const void* bytes, size_t size, QuellModel** model);
