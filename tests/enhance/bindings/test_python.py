@@ -90,6 +90,8 @@ def test_bad_input_raises(tmp_path: Path, dense_model: Path) -> None:
         "huge: is larger than the limit of 2048 MiB": lambda: quell.Model(tmp_path / "huge"),
         "8000 Hz, not 16000": lambda: quell.enhance(samples, 16000, model=dense_model),
         "Hz, not 0": lambda: quell.enhance(samples, 0),
+        "rate must be a whole number": lambda: quell.enhance(samples, 2**40),
+        "channels must be a whole number": lambda: quell.Enhancer(16000, 2**40),
         "cut: not a usable model": lambda: quell.enhance(samples, 16000, model=tmp_path / "cut"),
         "limit must be": lambda: quell.enhance(samples, 16000, limit=math.nan),
         "channels must be": lambda: quell.enhance(samples[None], 16000),

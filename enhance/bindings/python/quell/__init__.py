@@ -53,10 +53,11 @@ def _open(model: Model | str | os.PathLike[str] | None) -> _native.Model:
     return model._native
 
 
-def _whole_rate(rate: int) -> int:
-    if rate != int(rate):
-        raise ValueError(f"the rate must be a whole number of Hz, not {rate}")
-    return int(rate)
+def _to_int(name: str, value: int) -> int:
+    """The library judges the range of whatever fits a C int."""
+    if not (abs(value) < 2**31 and value == int(value)):
+        raise ValueError(f"{name} must be a whole number of 32 bits, not {value}")
+    return int(value)
 
 
 class Enhancer:
@@ -71,7 +72,8 @@ class Enhancer:
         limit: float | None = None,
         link_channels: bool = False,
     ) -> None:
-        self._stream = _native.Stream(_open(model), _whole_rate(rate), channels, link_channels)
+        rate, channels = _to_int("the rate", rate), _to_int("channels", channels)
+        self._stream = _native.Stream(_open(model), rate, channels, link_channels)
         self._channels = channels
         # An empty array like the latest block, for `flush` to match.
         self._like: NDArray[Any] = np.empty((0,) if channels == 1 else (0, channels), np.float32)
@@ -123,8 +125,8 @@ def enhance(
 ) -> NDArray[_Sample]:
     """A whole recording without its noise, lined up with the input. `limit` is the most to remove, in dB."""
     samples = np.asarray(samples)
-    channels, block = _channels_of(samples), _to_floats(samples)
-    _open(model).enhance(block, _whole_rate(rate), channels, link_channels, math.inf if limit is None else limit)
+    rate, channels, block = _to_int("the rate", rate), _channels_of(samples), _to_floats(samples)
+    _open(model).enhance(block, rate, channels, link_channels, math.inf if limit is None else limit)
     return _from_floats(block, samples.dtype)
 
 
