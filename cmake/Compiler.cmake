@@ -21,6 +21,17 @@ endif()
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno>")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  # NEON alone. Highway's own choice at run time would add SVE, and refuse NEON without AES, as on a Raspberry Pi 4.
+  add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
+elseif(EMSCRIPTEN)
+  # libc++ counts std::jthread as experimental.
+  add_compile_options(-msimd128 -fwasm-exceptions $<$<COMPILE_LANGUAGE:CXX>:-fexperimental-library>)
+  add_link_options(-msimd128 -fwasm-exceptions)
+elseif(MINGW)
+  # GCC spills AVX registers as if it had aligned Windows's stack for them: its bug 54412.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+endif()
 if(QUELL_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
 endif()

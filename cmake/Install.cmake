@@ -22,17 +22,24 @@ endfunction()
 if(QUELL_PYTHON_MODULE)
   # For the wheel alone.
   install(TARGETS quell_python DESTINATION quell COMPONENT python EXCLUDE_FROM_ALL)
+  install(FILES ${notices} DESTINATION quell COMPONENT python EXCLUDE_FROM_ALL)
 endif()
 
 # The library.
-install(TARGETS libquell EXPORT Quell INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS libquell libquell_static EXPORT Quell INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES enhance/bindings/quell.h TYPE INCLUDE)
 install(EXPORT Quell FILE QuellConfig.cmake NAMESPACE Quell:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Quell)
 write_basic_package_version_file(${generated}/QuellConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/QuellConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Quell)
 quell_relative_path(headers_from_pc ${CMAKE_INSTALL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_INCLUDEDIR})
+get_target_property(static_flags libquell_static INTERFACE_LINK_LIBRARIES)
+list(TRANSFORM static_flags PREPEND -l)
+list(JOIN static_flags " " static_flags)
 configure_file(cmake/quell.pc.in ${generated}/quell.pc @ONLY)
 install(FILES ${generated}/quell.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+if(MINGW)
+  install(FILES ${PROJECT_BINARY_DIR}/quell.def TYPE LIB)
+endif()
 
 # The licence, the built-in model's credits and the manual, laid out so that their links hold.
 set(documents ${CMAKE_INSTALL_DATADIR}/doc/quell)
@@ -41,7 +48,7 @@ file(READ models/README.md model_card)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS LICENSE models/README.md)
 # Slim systems drop every document of a package but this one.
 file(WRITE ${generated}/copyright "${licence}\n${model_card}")
-install(FILES README.md CHANGELOG.md LICENSE ${generated}/copyright DESTINATION ${documents})
+install(FILES README.md CHANGELOG.md LICENSE ${generated}/copyright ${notices} DESTINATION ${documents})
 install(FILES models/README.md DESTINATION ${documents}/models)
 install(DIRECTORY docs examples DESTINATION ${documents} PATTERN __pycache__ EXCLUDE)
 
@@ -50,6 +57,10 @@ if(QUELL_LADSPA)
   # Hosts search lib/ladspa, whatever the architecture.
   install(TARGETS quell_ladspa DESTINATION lib/ladspa)
   install(FILES enhance/bindings/ladspa/quell-microphone.conf DESTINATION ${data})
+endif()
+if(QUELL_LV2)
+  install(TARGETS quell_lv2 DESTINATION lib/lv2/quell.lv2)
+  install(FILES enhance/bindings/lv2/manifest.ttl enhance/bindings/lv2/quell.ttl DESTINATION lib/lv2/quell.lv2)
 endif()
 
 if(NOT QUELL_PROGRAM)

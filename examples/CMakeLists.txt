@@ -5,3 +5,6 @@ project(QuellExample LANGUAGES C)
 find_package(Quell REQUIRED)
 add_executable(enhance enhance.c)
 target_link_libraries(enhance PRIVATE Quell::quell)
+
+add_executable(enhance_static enhance.c)
+target_link_libraries(enhance_static PRIVATE Quell::quell_static)

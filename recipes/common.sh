@@ -20,6 +20,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config libsndfile1-dev libboost-program-options-dev libeigen3-dev libhwy-dev
   libopenblas-dev libkissfft-dev librandom123-dev libsoxr-dev libinih-dev libfmt-dev nlohmann-json3-dev libxxhash-dev
   libonnx-dev libprotobuf-dev ladspa-sdk libopenmpi-dev openmpi-bin libavformat-dev libavcodec-dev libavutil-dev
+  lv2-dev
 )
 
 say() { printf '== %s\n' "$*" >&2; }

@@ -32,7 +32,7 @@ if grep -qsx ID=debian /etc/os-release; then test_packages+=(chromium); fi
 has_pytests=false
 if ! is_prebuilt && ((${#test_options[@]} == 0)); then
   has_pytests=true
-  test_packages+=(pybind11-dev python3-dev man-db)
+  test_packages+=(pybind11-dev python3-dev man-db lilv-utils sordi)
 fi
 install_packages "${build_packages[@]}" "${test_packages[@]}"
 if $has_pytests; then

@@ -2,14 +2,10 @@
 
 #include <ladspa.h>
 
-#include <algorithm>
 #include <array>
-#include <cstdio>
-#include <cstdlib>
-#include <limits>
 #include <new>
 
-#include "enhance/bindings/handles.h"
+#include "enhance/bindings/plugin_stream.h"
 #include "enhance/enhancer.h"
 
 namespace quell {
@@ -18,65 +14,50 @@ namespace {
 /// Where each port is. The inputs and then the outputs follow the controls.
 enum Port { limit_port, latency_port, first_audio_port };
 
-constexpr int kMostChannels = 2;
-constexpr int kMostPorts = first_audio_port + 2 * kMostChannels;
+constexpr int kMostPorts = first_audio_port + 2 * PluginStream::kMostChannels;
 
-/// LADSPA can only give a default as a place in the range. No ear tells a limit of 100 dB from none.
+/// LADSPA can only give a default as a place in the range.
 constexpr LADSPA_PortRangeHint limit_hint() {
   constexpr int kBounded = LADSPA_HINT_BOUNDED_BELOW | LADSPA_HINT_BOUNDED_ABOVE;
-  constexpr float kNoLimitDb = 100;
-  if (kDefaultLimitDb >= kNoLimitDb) return {kBounded | LADSPA_HINT_DEFAULT_MAXIMUM, 0, kNoLimitDb};
+  constexpr float kMost = PluginStream::kMostLimitDb;
+  if (kDefaultLimitDb >= kMost) return {kBounded | LADSPA_HINT_DEFAULT_MAXIMUM, 0, kMost};
   return {kBounded | LADSPA_HINT_DEFAULT_MIDDLE, 0, static_cast<float>(2 * kDefaultLimitDb)};
 }
 
 struct Instance {
-  void activate() const {
-    quell_stream_reset(stream.get());
+  void connect(size_t port, float* data) {
+    if (port < first_audio_port) {
+      controls[port] = data;
+    } else {
+      stream.connect(port - first_audio_port, data);
+    }
+  }
+
+  void activate() {
+    stream.reset();
     report_latency();
   }
 
   void report_latency() const {
-    if (ports[latency_port] != nullptr) *ports[latency_port] = static_cast<float>(quell_stream_delay(stream.get()));
+    if (controls[latency_port] != nullptr) *controls[latency_port] = stream.latency();
   }
 
-  /// Each part is read in full before it is written, since a host may give an input and an output the same buffer.
-  void run(size_t frames) const {
-    constexpr size_t kFramesInPart = 1024;
-    if (ports[limit_port] != nullptr) quell_stream_set_limit(stream.get(), std::max(0.0F, *ports[limit_port]));
+  void run(size_t frames) {
+    if (controls[limit_port] != nullptr) stream.set_limit(*controls[limit_port]);
     report_latency();
-    float* const* const inputs = &ports[first_audio_port];
-    float* const* const outputs = inputs + channels;
-    std::array<float, kFramesInPart * kMostChannels> part;
-    for (size_t start = 0; start < frames; start += kFramesInPart) {
-      const size_t count = std::min(frames - start, kFramesInPart);
-      for (size_t i = 0; i < count * channels; ++i) part[i] = inputs[i % channels][start + i / channels];
-      quell_stream_process(stream.get(), part.data(), part.data(), count);
-      for (size_t i = 0; i < count * channels; ++i) outputs[i % channels][start + i / channels] = part[i];
-    }
+    stream.run(frames);
   }
 
-  StreamHandle stream;
-  size_t channels;
-  std::array<float*, kMostPorts> ports{};
+  PluginStream stream;
+  std::array<float*, first_audio_port> controls{};
 };
 
 Instance* instance_of(LADSPA_Handle handle) { return static_cast<Instance*>(handle); }
 
 LADSPA_Handle instantiate(const LADSPA_Descriptor* descriptor, unsigned long rate) {
   const size_t channels = (descriptor->PortCount - first_audio_port) / 2;
-  // A port holds only a number, so the model's name has to come from the environment.
-  const char* const path = std::getenv("QUELL_LADSPA_MODEL");
-  QuellModel* opened = nullptr;
-  QuellStatus status = path != nullptr ? quell_model_from_file(path, &opened) : quell_model_built_in(&opened);
-  const ModelHandle model(opened);
-  QuellStream* started = nullptr;
-  const auto stated_rate = static_cast<int>(std::min<unsigned long>(rate, std::numeric_limits<int>::max()));
-  if (status == QUELL_OK) status = quell_stream_new(model.get(), stated_rate, static_cast<int>(channels), &started);
-  StreamHandle stream(started);
-  if (status == QUELL_OK) return new (std::nothrow) Instance{std::move(stream), channels};
-  // All that the host learns is that it failed.
-  std::fprintf(stderr, "quell: %s\n", quell_last_error());
-  return nullptr;
+  auto stream = PluginStream::open("QUELL_LADSPA_MODEL", static_cast<double>(rate), channels);
+  return stream ? new (std::nothrow) Instance{std::move(*stream)} : nullptr;
 }
 
 constexpr int kControlIn = LADSPA_PORT_CONTROL | LADSPA_PORT_INPUT;
@@ -106,7 +87,7 @@ constexpr LADSPA_Descriptor describe(unsigned long id, const char* label, const 
           .PortRangeHints = kHints.data(),
           .instantiate = instantiate,
           .connect_port = [](LADSPA_Handle handle, unsigned long port,
-                             float* data) { instance_of(handle)->ports[port] = data; },
+                             float* data) { instance_of(handle)->connect(port, data); },
           .activate = [](LADSPA_Handle handle) { instance_of(handle)->activate(); },
           .run = [](LADSPA_Handle handle, unsigned long frames) { instance_of(handle)->run(frames); },
           .cleanup = [](LADSPA_Handle handle) { delete instance_of(handle); }};

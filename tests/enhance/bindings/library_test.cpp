@@ -1,5 +1,4 @@
 #include <gmock/gmock.h>
-#include <ladspa.h>
 
 #include <cmath>
 #include <thread>
@@ -11,6 +10,7 @@
 #include "nnet/cpu/cpu_backend.h"
 #include "tests/support/allocations.h"
 #include "tests/support/damage.h"
+#include "tests/support/locks.h"
 #include "tests/support/random_model.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
@@ -97,7 +97,7 @@ TEST(Library, KeepsTheLimitThroughAReset) {
   EXPECT_EQ(streamed(stream.get(), samples, 100), delayed_reference(random_band_model(), samples, 44100, 1, 6));
 }
 
-TEST(Library, AllocatesNothingOnceAStreamIsMade) {
+TEST(Library, NeitherAllocatesNorLocksOnceAStreamIsMade) {
   std::vector<float> samples = noisy_speech(100000);
   std::fill_n(samples.begin() + 20000, 20000, 0.0F);
   // A width of 24 has no fused kernels. A new thread has no scratch from earlier tests.
@@ -113,8 +113,17 @@ TEST(Library, AllocatesNothingOnceAStreamIsMade) {
         quell_stream_reset(stream.get());
       }
     };
-    std::jthread([&] { EXPECT_EQ(count_allocations(use), 0); }).join();
+    std::jthread([&] {
+      int64_t allocations = 0;
+      EXPECT_EQ(count_locks([&] { allocations = count_allocations(use); }), 0);
+      EXPECT_EQ(allocations, 0);
+    }).join();
   }
+}
+
+TEST(CountLocks, SeesThoseOfTheLibrary) {
+  ThreadPool pool(2);
+  EXPECT_GT(count_locks([&] { pool.for_each(2, [](int64_t) {}); }), 0);
 }
 
 TEST(Library, SharesAModelAmongEightThreads) {
@@ -228,41 +237,6 @@ TEST(Library, TakesSamplesThatAreNotFiniteForZerosAtAnyRate) {
     const StreamHandle stream = start(load(random_band_model()), rate);
     EXPECT_EQ(max_difference(streamed(stream.get(), spoilt, 500), streamed(stream.get(), zeroed, 500)), 0) << rate;
   }
-}
-
-TEST(Plugin, RunsInPlaceWithoutAllocatingAndReportsItsDelay) {
-  constexpr size_t kFrames = 9000;
-  for (const size_t channels : {1, 2}) {
-    const LADSPA_Descriptor& plugin = *ladspa_descriptor(channels - 1);
-    const std::unique_ptr<void, void (*)(void*)> instance(plugin.instantiate(&plugin, 44100), plugin.cleanup);
-    ASSERT_NE(instance, nullptr);
-    float limit = 12;
-    float latency = 0;
-    plugin.connect_port(instance.get(), 0, &limit);
-    plugin.connect_port(instance.get(), 1, &latency);
-
-    const std::vector<float> samples = noisy_speech(static_cast<int>(kFrames * channels));
-    const std::vector<float> expected = delayed_reference(built_in_model().model, samples, 44100, channels, limit);
-    std::vector<float> planar(samples.size());
-    const auto place = [&](size_t i) { return i % channels * kFrames + i / channels; };
-    for (const size_t block : {3, 4500}) {
-      for (size_t i = 0; i < samples.size(); ++i) planar[place(i)] = samples[i];
-      const auto run = [&] {
-        plugin.activate(instance.get());
-        for (size_t first = 0; first < kFrames; first += block) {
-          for (size_t port = 0; port < 2 * channels; ++port) {
-            plugin.connect_port(instance.get(), 2 + port, &planar[port % channels * kFrames + first]);
-          }
-          plugin.run(instance.get(), block);
-        }
-      };
-      EXPECT_EQ(count_allocations(run), 0);
-      EXPECT_EQ(latency, (expected.size() - samples.size()) / channels);
-      for (size_t i = 0; i < samples.size(); ++i) ASSERT_NEAR(planar[place(i)], expected[i], 1e-5) << i;
-    }
-  }
-  EXPECT_EQ(ladspa_descriptor(2), nullptr);
-  EXPECT_EQ(ladspa_descriptor(0)->instantiate(ladspa_descriptor(0), 0), nullptr);
 }
 
 }  // namespace

@@ -2,10 +2,13 @@
 
 import os
 import subprocess
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import soundfile
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
@@ -13,6 +16,7 @@ Samples = NDArray[np.float32]
 SOURCE = Path(__file__).parents[3]
 BUILD = Path(os.environ.get("QUELL_BIN", SOURCE / "build"))
 QUELL = BUILD / "quell"
+KEPT = SOURCE / "tests/kept/2"
 
 
 def run(*words: object, stdin: bytes = b"", **options: Any) -> bytes:
@@ -61,6 +65,29 @@ def piped(samples: Samples, *words: object, **options: Any) -> Samples:
 def command_line(samples: Samples, rate: int, *options: object) -> Samples:
     channels = samples.size // len(samples)
     return piped(samples, QUELL, "enhance", "-", "-", "--raw=f32le", "--rate", rate, "--channels", channels, *options)
+
+
+def as_file(samples: Samples, rate: int, *options: object, program: Sequence[object] = (QUELL,)) -> Samples:
+    """The same for a file, which a model that looks ahead needs."""
+    with tempfile.TemporaryDirectory() as folder:
+        soundfile.write(f"{folder}/noisy.wav", samples, rate, "FLOAT")
+        run(*program, "enhance", f"{folder}/noisy.wav", f"{folder}/clean.wav", *options)
+        return np.asarray(soundfile.read(f"{folder}/clean.wav", dtype="float32")[0])
+
+
+def si_sdr(actual: NDArray[Any], expected: NDArray[Any]) -> float:
+    """In dB."""
+    assert actual.shape == expected.shape
+    estimate, reference = actual.astype(np.float64).ravel(), expected.astype(np.float64).ravel()
+    target = reference * (estimate @ reference) / (reference @ reference)
+    return float(10 * np.log10(target @ target / max(np.sum((estimate - target) ** 2), 1e-30)))
+
+
+def assert_alike(actual: NDArray[Any], expected: NDArray[Any]) -> None:
+    """As close as another processor must come. SI-SDR alone would forgive a wrong level."""
+    assert np.abs(expected).max() > 0.01, "silence would prove nothing"
+    assert si_sdr(actual, expected) >= 40
+    assert abs(np.linalg.norm(actual) / np.linalg.norm(expected) - 1) < 0.01
 
 
 def assert_same(actual: NDArray[Any], expected: NDArray[Any]) -> None:

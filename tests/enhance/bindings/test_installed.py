@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import quell
 import soundfile
-from support import BUILD, QUELL, SOURCE, assert_same, command_line, noisy_speech, piped, run, speech
+from support import BUILD, QUELL, SOURCE, Samples, assert_same, command_line, noisy_speech, piped, run, speech
 
 
 @pytest.fixture(scope="module")
@@ -28,22 +29,27 @@ def find(prefix: Path, name: str) -> Path:
 def test_the_library_offers_its_header_and_needs_little(prefix: Path) -> None:
     assert [path.name for path in (prefix / "include").iterdir()] == ["quell.h"]
     declared = re.findall(r"^QUELL_API .*?(\w+)\(", (prefix / "include/quell.h").read_text(), re.MULTILINE)
-    for name, symbols in {"libquell.so.1": declared, "ladspa/quell.so": ["ladspa_descriptor"]}.items():
+    plug_ins = {"ladspa/quell.so": ["ladspa_descriptor"], "lv2/quell.lv2/quell.so": ["lv2_descriptor"]}
+    for name, symbols in {"libquell.so.1": declared, **plug_ins}.items():
         assert run("nm", "-D", "--defined-only", "-j", find(prefix, name)).decode().split() == sorted(symbols)
         assert not re.search("sndfile|libav|soxr|cuda|blas|boost|onnx", run("ldd", find(prefix, name)).decode())
 
 
 @pytest.mark.parametrize("way", ["find_package", "pkg-config"])
-def test_the_c_example(prefix: Path, tmp_path: Path, dense_model: Path, way: str) -> None:
-    examples, program = prefix / "share/doc/quell/examples", tmp_path / "enhance"
+@pytest.mark.parametrize("is_static", [False, True], ids=["shared", "static"])
+def test_the_c_example(prefix: Path, tmp_path: Path, dense_model: Path, way: str, is_static: bool) -> None:
+    examples, program = prefix / "share/doc/quell/examples", tmp_path / ("enhance_static" if is_static else "enhance")
     libraries = find(prefix, "libquell.so").parent
     if way == "find_package":
         run("cmake", "-G", "Ninja", "-S", examples, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
-        run("cmake", "--build", tmp_path)
+        run("cmake", "--build", tmp_path, "--target", program.name)
     else:
-        flags = run("env", f"PKG_CONFIG_PATH={libraries}/pkgconfig", "pkg-config", "--cflags", "--libs", "quell")
+        query = ["pkg-config", "--cflags", "--libs", "quell", *(["--static"] if is_static else [])]
+        flags = shlex.split(run("env", f"PKG_CONFIG_PATH={libraries}/pkgconfig", *query).decode())
+        archive = ["-l:libquell.a", "-Wl,--as-needed"] if is_static else []
         strict = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-Wl,-rpath,{libraries}"]
-        run("cc", examples / "enhance.c", *strict, *shlex.split(flags.decode()), "-o", program)
+        run("cc", examples / "enhance.c", *strict, *archive, *flags, "-o", program)
+    assert ("libquell" in run("ldd", program).decode()) != is_static
     samples = noisy_speech(48000)
     assert_same(piped(samples, program, 48000), command_line(samples, 48000))
     assert_same(piped(samples, program, 8000, dense_model), command_line(samples, 8000, "--model", dense_model))
@@ -73,6 +79,42 @@ def test_the_plug_in_takes_another_model(prefix: Path, dense_model: Path) -> Non
     assert_same(output[:-800], command_line(samples, 8000, "--model", dense_model)[:-800])
     with pytest.raises(AssertionError, match="takes audio at 8000 Hz, not 48000"):
         piped(samples, "env", choice, *ffmpeg(prefix, 48000, 1, ""))
+
+
+def lv2apply(prefix: Path, folder: Path, samples: Samples, rate: int, *controls: object) -> Samples:
+    soundfile.write(folder / "noisy.wav", samples, rate, "FLOAT")
+    files = ["-i", folder / "noisy.wav", "-o", folder / "clean.wav"]
+    uri = "urn:quell:mono" if samples.ndim == 1 else "urn:quell:stereo"
+    run("env", f"LV2_PATH={prefix}/lib/lv2", "lv2apply", *files, *controls, uri)
+    return np.asarray(soundfile.read(folder / "clean.wav", dtype="float32")[0])
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(48000, 1), (44100, 2)])
+def test_the_lv2_plug_in_in_lv2apply(prefix: Path, tmp_path: Path, rate: int, channels: int) -> None:
+    """lv2apply leaves the latency in."""
+    samples, delay = noisy_speech(rate, channels=channels), quell.Enhancer(rate).delay
+    for controls, expected in [
+        ([], command_line(samples, rate)),
+        (["-c", "limit", 12], command_line(samples, rate, "--limit=12")),
+        (["-c", "enabled", 0], samples),
+    ]:
+        assert_same(lv2apply(prefix, tmp_path, samples, rate, *controls)[delay:], expected[:-delay])
+
+
+def test_the_lv2_plug_in_says_why_it_cannot_start(
+    prefix: Path, tmp_path: Path, dense_model: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    for model, cause in {dense_model: "takes audio at 8000 Hz, not 48000", QUELL: "quell: not a usable model"}.items():
+        monkeypatch.setenv("QUELL_LV2_MODEL", str(model))
+        with pytest.raises(AssertionError, match=cause):
+            lv2apply(prefix, tmp_path, noisy_speech(48000), 48000)
+
+
+def test_the_lv2_plug_in_is_valid_and_declares_its_latency(prefix: Path) -> None:
+    assert b"Found 0 errors" in run("lv2_validate", *(prefix / "lib/lv2/quell.lv2").glob("*.ttl"))
+    for uri in ["urn:quell:mono", "urn:quell:stereo"]:
+        description = run("env", f"LV2_PATH={prefix}/lib/lv2", "lv2info", uri).decode()
+        assert re.search(r"Has latency: +yes, reported by port 2", description)
 
 
 def test_the_manual_and_the_completion_have_every_option(prefix: Path) -> None:
