@@ -1,0 +1,4 @@
+export { createDenoiser, DenoiserNode } from "./denoiser-node.js";
+export { QuellError } from "./library.js";
+export { Model } from "./model.js";
+export { Stream } from "./stream.js";
