@@ -12,7 +12,7 @@ namespace quell {
 struct ModelChoice {
   std::filesystem::path name = kBuiltInModelName;
   std::optional<Equalisation> equalise;
-  std::optional<bool> post_process;
+  std::optional<bool> post_process, int8;
 
   void declare(Settings& settings);
   std::unique_ptr<Denoiser> open(Backend& backend) const;

@@ -87,7 +87,7 @@ class ClipEstimator final : public GainEstimator {
 
   void estimate(std::vector<Complex>& gains) {
     batch_.take_part(clip_, is_new_);
-    for (int frame = 0; frame < filled_; ++frame) batch_.streams().append_gains(slot(frame), bins_, gains);
+    for (int frame = 0; frame < filled_; ++frame) batch_.streams().write_gains(slot(frame), append(gains, bins_));
     filled_ = 0;
     is_new_ = false;
   }

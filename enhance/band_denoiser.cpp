@@ -1,8 +1,7 @@
 #include "enhance/band_denoiser.h"
 
-#include <algorithm>
-
 #include "enhance/band_batch.h"
+#include "enhance/band_causal.h"
 #include "enhance/band_pieces.h"
 #include "enhance/silence.h"
 
@@ -10,35 +9,12 @@ namespace quell {
 
 namespace {
 
-/// Runs the network on the frames as they come.
-class BandEstimator final : public GainEstimator {
- public:
-  BandEstimator(BandStreams stream, int bins) : stream_(std::move(stream)), bins_(bins) {}
-
-  int frames_at_once() const override { return stream_.shape().frames; }
-
-  void push(std::span<const Complex> spectra, bool /*is_last*/, std::vector<Complex>& gains) override {
-    while (!spectra.empty()) {
-      const auto frames = static_cast<int>(std::min<size_t>(spectra.size() / bins_, frames_at_once()));
-      for (int frame = 0; frame < frames; ++frame, spectra = spectra.subspan(bins_)) {
-        stream_.put(frame, spectra.first(bins_));
-      }
-      stream_.run(frames);
-      for (int frame = 0; frame < frames; ++frame) stream_.append_gains(frame, bins_, gains);
-    }
-  }
-
-  void reset() override { stream_.forget(0); }
-
- private:
-  BandStreams stream_;
-  int bins_;
-};
-
 class BandDenoiser final : public Denoiser {
  public:
   BandDenoiser(Backend& backend, const Model& model)
-      : config_(model.config), network_(backend, config_.graph(), model.weights) {}
+      : config_(model.config),
+        network_(backend, config_.graph(), model.weights, Precision::fp32,
+                 config_.band.int8 ? Packing::int8 : Packing::exact) {}
 
   Framing framing(int rate) const override { return config_.framing().at_rate(rate); }
 
@@ -55,8 +31,7 @@ class BandDenoiser final : public Denoiser {
       return request.each([&] { return restart_after_silence(estimate_in_pieces(shared, pieces(), bins), bins); });
     }
     return request.each([&] {
-      BandStreams stream(backend, config_, network_, 1, std::min(backend.frames_at_once(), request.most_frames));
-      return restart_after_silence(std::make_unique<BandEstimator>(std::move(stream), bins), bins);
+      return restart_after_silence(estimate_causally(backend, config_, network_, request.most_frames, bins), bins);
     });
   }
 

@@ -39,7 +39,7 @@ class PieceEstimator final : public GainEstimator {
       network_->put(frame, std::span(piece_).subspan(frame * bins_, bins_));
     network_->forget(0);
     network_->run(frames());
-    for (; done_ < end; ++done_) network_->append_gains(done_, bins_, gains);
+    for (; done_ < end; ++done_) network_->write_gains(done_, append(gains, bins_));
   }
 
   std::shared_ptr<BandStreams> network_;

@@ -22,8 +22,12 @@ class BandStreams {
 
   void put(int slot, std::span<const Complex> spectrum);
   /// Runs the operations of training's forward pass on `frames` of each clip: all of them, unless there is one clip.
-  void run(int frames);
-  void append_gains(int slot, int bins, std::vector<Complex>& gains) const;
+  void run(int frames, const Turn& turn = {});
+  /// One for each bin of the spectrum that was put.
+  void write_gains(int slot, std::span<Complex> gains) const;
+  /// From now on it works on the streams of `leader`, so that two threads can take turns at them. A turn counts frames.
+  void follow(const BandStreams& leader);
+  size_t turn_steps() const { return pass_.stages().size() + 1; }
   /// Starts a new stream in the place of one clip.
   void forget(int clip);
 
@@ -33,6 +37,7 @@ class BandStreams {
   ForwardPass pass_;
   Tensor spectra_, output_;
   Matrix host_spectra_, host_output_;  ///< Padded like the tensors.
+  std::vector<int> mask_places_;       ///< Where each point's mask is among a frame's outputs.
 };
 
 }  // namespace quell

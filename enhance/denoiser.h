@@ -25,6 +25,12 @@ class GainEstimator {
   virtual void reset() = 0;
 };
 
+/// Makes room for `count` more gains, and returns it.
+inline std::span<Complex> append(std::vector<Complex>& gains, size_t count) {
+  gains.resize(gains.size() + count);
+  return std::span(gains).last(count);
+}
+
 using GainEstimators = std::vector<std::unique_ptr<GainEstimator>>;
 
 /// Streams that one thread feeds side by side.

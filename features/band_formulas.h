@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "features/bin_formulas.h"
+#include "features/exp_and_log.h"
 #include "features/running_level.h"
 
 // What the band network sees and predicts, defined for one frequency bin, or for one point that stands for a few.
@@ -31,7 +32,7 @@ struct CompressedBin {
   static constexpr float kLeastPower = 1e-8F;
 
   QUELL_HOST_DEVICE explicit CompressedBin(Bin bin, float floor = 0)
-      : power(bin.power() + kLeastPower + floor), factor(powf(power, (kExponent - 1) / 2)), value(bin * factor) {}
+      : power(bin.power() + kLeastPower + floor), factor(raised(power, (kExponent - 1) / 2)), value(bin * factor) {}
 
   QUELL_HOST_DEVICE float magnitude() const { return factor * sqrtf(power); }
 
@@ -44,7 +45,7 @@ struct CompressedBin {
 inline constexpr float kFloorUnderLevel = 1e-7F;
 
 QUELL_HOST_DEVICE inline float floored_log_power(float power, FrameLevel level) {
-  return logf((level.is_silent() ? 0 : power) + kFloorUnderLevel * level.power);
+  return log_of((level.is_silent() ? 0 : power) + kFloorUnderLevel * level.power);
 }
 
 /// A point's running mean log power, after one more frame.
@@ -66,7 +67,7 @@ struct PointFeatures {
 /// A frame's level, in the forms that the features of all its points use.
 struct FrameScale {
   QUELL_HOST_DEVICE explicit FrameScale(FrameLevel level)
-      : is_silent(level.is_silent()), log_power(logf(level.power)), inverse_amplitude(1 / sqrtf(level.power)) {}
+      : is_silent(level.is_silent()), log_power(log_of(level.power)), inverse_amplitude(1 / sqrtf(level.power)) {}
 
   bool is_silent;
   float log_power, inverse_amplitude;
@@ -89,9 +90,9 @@ QUELL_HOST_DEVICE inline void add_phase(Bin bin, int index, FrameScale scale, Po
 
 /// The factor on a noisy bin that two outputs of the network stand for.
 struct ComplexMask {
-  QUELL_HOST_DEVICE explicit ComplexMask(float gain_output) : gain(1 / (1 + expf(-gain_output))) {}
+  QUELL_HOST_DEVICE explicit ComplexMask(float gain_output) : gain(1 / (1 + exp_of(-gain_output))) {}
   QUELL_HOST_DEVICE ComplexMask(float gain_output, float turn_output) : ComplexMask(gain_output) {
-    turn = 1 - 2 / (1 + expf(2 * turn_output));
+    turn = 1 - 2 / (1 + exp_of(2 * turn_output));
   }
 
   QUELL_HOST_DEVICE Bin factor() const { return {gain, gain * turn}; }

@@ -45,7 +45,7 @@ class Backend {
   /// How many frames of a stream keep the device busy.
   virtual int frames_at_once() const { return 1024; }
   /// A copy of weights that never change, for `TensorView::packed`; null if the products would be no faster.
-  virtual DeviceMemory pack(TensorView /*weights*/) { return {}; }
+  virtual DeviceMemory pack(TensorView /*weights*/, Packing /*packing*/) { return {}; }
 
   /// Copies between tensors of one shape, rounding to the precision of `to`.
   virtual void convert(TensorView from, TensorView to) = 0;

@@ -15,9 +15,9 @@ Tensor::Tensor(Backend& backend, const Matrix& values, Precision precision)
   upload(backend, values, view_);
 }
 
-void Tensor::pack(Backend& backend) {
-  packed_ = backend.pack(view_);
-  view_.packed = static_cast<const float*>(packed_.get());
+void Tensor::pack(Backend& backend, Packing packing) {
+  packed_ = backend.pack(view_, packing);
+  view_.packed = static_cast<const cpu::PackedWeights*>(packed_.get());
 }
 
 void Tensor::clear(Backend& backend, int first_row, int rows) const {

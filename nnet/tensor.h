@@ -16,7 +16,7 @@ class Tensor {
   static int stride_for(int cols) { return round_up(cols, cols > 64 ? 64 : 16); }
 
   /// Speeds up the products that take it as their weights. It must not change from now on.
-  void pack(Backend& backend);
+  void pack(Backend& backend, Packing packing);
   void clear(Backend& backend, int first_row, int rows) const;
 
   const TensorView& view() const { return view_; }

@@ -6,7 +6,14 @@
 
 namespace quell {
 
+namespace cpu {
+struct PackedWeights;
+}
+
 enum class Precision { fp32, bf16 };
+
+/// What a back end that packs weights may do to them.
+enum class Packing { exact, int8 };
 
 constexpr int size_of(Precision precision) { return precision == Precision::fp32 ? 4 : 2; }
 
@@ -19,8 +26,8 @@ struct TensorView {
   Precision precision = Precision::fp32;
   int rows = 0;
   int cols = 0;
-  int stride = 0;                 ///< Values from one row to the next.
-  const float* packed = nullptr;  ///< The same values as `Backend::pack` lays them out, if it has.
+  int stride = 0;                              ///< Values from one row to the next.
+  const cpu::PackedWeights* packed = nullptr;  ///< The same values as `Backend::pack` lays them out, if it has.
 
   /// The start of a row of an fp32 tensor.
   QUELL_HOST_DEVICE float* floats(int row = 0) const { return static_cast<float*>(data) + int64_t{row} * stride; }

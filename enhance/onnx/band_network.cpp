@@ -136,7 +136,7 @@ Value band_inputs(const Value& features, const BandLayout& layout) {
   return reshape(gather_rows(reshape(padded(features, 1), {-1}), places), {layout.bands(), kBandInputs});
 }
 
-/// As BandStreams::append_gains. A last row, after those of the model's bins, serves all higher ones.
+/// As BandStreams::write_gains. A last row, after those of the model's bins, serves all higher ones.
 Estimate to_gains(const Value& spectrum, const Value& outputs, const BandLayout& layout, int bins) {
   Integers places(layout.bins());
   Weights::Array is_turned{{layout.bins(), 1}, std::vector<float>(layout.bins())};

@@ -67,6 +67,8 @@ void BandConfig::declare(Settings& settings) {
   settings.add("band-sizes", band_sizes, {1, kPointsSeen}, "the points of each band; by band-spacing, unless given");
   settings.add_choice("features", features, {{"plain", BandFeatureKind::plain}, {"robust", BandFeatureKind::robust}},
                       "against the mean level, or against one that passes over transients");
+  settings.add("int8", int8,
+               "on a CPU, enhance with products in eight bits: up to three times as fast, and less exact");
 }
 
 void BandConfig::resolve(const Framing& framing) {

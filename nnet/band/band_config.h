@@ -30,6 +30,7 @@ struct BandConfig {
   BandSpacing spacing = BandSpacing::graded;
   std::vector<int> band_sizes;
   BandFeatureKind features = BandFeatureKind::plain;
+  bool int8 = false;  ///< Whether a CPU may enhance with it in eight bits.
 
   void declare(Settings& settings);
   /// Fills in the sizes of the bands, and throws a UsageError if no network has this shape.

@@ -29,6 +29,11 @@ TensorView BandFrontEnd::run(TensorView spectra) const {
   return job.features;
 }
 
+void BandFrontEnd::follow(const BandFrontEnd& leader) {
+  job_.last_levels = leader.job_.last_levels;
+  job_.last_trends = leader.job_.last_trends;
+}
+
 void BandFrontEnd::forget(int first_clip, int count) const {
   backend_.clear(last_levels_.data() + first_clip, count * sizeof(RunningLevel));
   last_trends_.clear(backend_, first_clip, count);

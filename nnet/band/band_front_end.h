@@ -17,6 +17,8 @@ class BandFrontEnd {
 
   /// Takes the next frames of each clip. The result lasts until the next call.
   TensorView run(TensorView spectra) const;
+  /// From now on it works on the streams of `leader`.
+  void follow(const BandFrontEnd& leader);
   /// Starts new streams in the place of some clips.
   void forget(int first_clip, int count) const;
 

@@ -1,5 +1,6 @@
 // The band network's features on the CPU. A thread takes a clip.
-#include <array>
+#include <algorithm>
+#include <numeric>
 
 #include "nnet/band/band_features.h"
 #include "nnet/cpu/cpu_backend.h"
@@ -8,36 +9,46 @@ namespace quell {
 
 namespace {
 
+/// One feature of every point. The edge bands may see past the spectrum, where all is zero.
+struct Plane {
+  static constexpr int kMargin = kPointsSeen / 2;
+
+  float& operator[](int point) { return values[kMargin + point]; }
+
+  float values[BandLayout::kMostPoints + 2 * kMargin];
+};
+
+// Each loop over the points is kept free of branches, so that it is vectorised.
 void write_frame(const BandFeatures& job, int clip, int frame) {
   const BandLayout& layout = job.layout;
+  const int points = layout.points_seen(), fine = layout.fine_points_seen();
   const Bin* bins = bins_of(job.spectra, frame);
   float* const powers = job.powers.floats(frame);
-  float* const trends = job.last_trends.floats(clip);
-  float total = 0;
-  for (int point = 0; point < layout.points_seen(); ++point) {
-    powers[point] = layout.power_at(bins, point);
-    total += point < layout.fine_points_seen() ? powers[point] : 0;
-  }
-  const FrameLevel level = job.last_levels[clip].hear(total / static_cast<float>(layout.fine_points_seen()), job.rule);
+  for (int point = 0; point < fine; ++point) powers[point] = bins[point].power();
+  for (int point = fine; point < points; ++point) powers[point] = layout.power_at(bins, point);
+  const float total = std::reduce(powers, powers + fine);
+  const FrameLevel level = job.last_levels[clip].hear(total / static_cast<float>(fine), job.rule);
 
-  // The edge bands may see past the spectrum, where all is zero.
-  std::array<PointFeatures, BandLayout::kMostPoints + kPointsSeen> padded;
-  PointFeatures* const of_point = padded.data() + kPointsSeen / 2;
-  std::fill_n(padded.begin(), kPointsSeen / 2, PointFeatures{});
-  std::fill_n(of_point + layout.points_seen(), kPointsSeen / 2, PointFeatures{});
+  Plane planes[kFeaturePlanes];
+  for (Plane& plane : planes) std::fill_n(plane.values, points + 2 * Plane::kMargin, 0);
+  float* const trends = job.last_trends.floats(clip);
   const FrameScale scale(level);
-  for (int point = 0; point < layout.points_seen(); ++point) {
+  for (int point = 0; point < points; ++point) {
     const float log_power = floored_log_power(powers[point], level);
     trends[point] = next_trend(trends[point], log_power, level);
-    of_point[point] = features_of(log_power, trends[point], scale);
-    if (point < layout.fine_points_seen()) add_phase(bins[point], point, scale, of_point[point]);
+    const PointFeatures features = features_of(log_power, trends[point], scale);
+    planes[0][point] = features.planes[0];
+    planes[1][point] = features.planes[1];
+  }
+  for (int point = 0; point < fine; ++point) {
+    PointFeatures features{};
+    add_phase(bins[point], point, scale, features);
+    planes[2][point] = features.planes[2];
+    planes[3][point] = features.planes[3];
   }
   for (int band = 0; band < layout.bands(); ++band) {
     float* row = job.features.floats(frame * layout.bands() + band);
-    const PointFeatures* seen = of_point + layout.first_seen(band);
-    for (int plane = 0; plane < kFeaturePlanes; ++plane) {
-      for (int i = 0; i < kPointsSeen; ++i) row[plane * kPointsSeen + i] = seen[i].planes[plane];
-    }
+    for (Plane& plane : planes) row = std::copy_n(&plane[layout.first_seen(band)], kPointsSeen, row);
   }
 }
 

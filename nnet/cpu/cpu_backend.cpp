@@ -40,8 +40,8 @@ void CpuBackend::copy_out(const void* from, void* host, size_t bytes) { copy_in(
 
 void CpuBackend::clear(void* memory, size_t bytes) { std::fill_n(static_cast<char*>(memory), bytes, 0); }
 
-// Each thread's share stays in its second-level cache.
-int CpuBackend::frames_at_once() const { return std::min(24 * pool_.threads(), 384); }
+// A thread's frames stay in its cache, and a live stream's memory small.
+int CpuBackend::frames_at_once() const { return 8 * pool_.threads(); }
 
 void CpuBackend::convert(TensorView from, TensorView to) {
   require_shape(to, from.rows, from.cols, "a converted tensor");

@@ -26,7 +26,7 @@ class CpuBackend : public virtual Backend {
   void clear(void* memory, size_t bytes) override;
   void wait() override {}
   int frames_at_once() const override;
-  DeviceMemory pack(TensorView weights) override;
+  DeviceMemory pack(TensorView weights, Packing packing) override;
 
   void convert(TensorView from, TensorView to) override;
   void gather_windows(const WindowSource& source, const Dropout& dropout, TensorView batch) override;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "nnet/backend.h"
 #include "nnet/layers/layer_weights.h"
 
 // Layers as fused vector loops over packed weights, compiled for each instruction set. Each takes some bands of one
@@ -9,10 +8,8 @@
 
 namespace quell::cpu {
 
-/// Packed weights are panels of this many outputs, each stored input by input. Outputs come in whole panels.
-inline constexpr int kPanelWidth = 16;
 /// A kernel's scratch has this many times the layer's width, and the rows of `x`.
-inline constexpr int kScratchWidths = 3;
+inline constexpr int kScratchWidths = 4;
 
 struct FrameCall {
   TensorView x, y, scratch;
@@ -30,8 +27,6 @@ struct RecurrenceStep {
   TensorView state;
 };
 
-/// output = input * weights' + bias
-void linear_rows(const TensorView& input, const DenseLayer& layer, const TensorView& output);
 void normalise_rows(const TensorView& x, const TensorView& weight, const TensorView& y);
 void recurrence_frame(const FrameCall& call, const RecurrenceWeights& weights, const RecurrenceStep& step);
 void taps_frame(const FrameCall& call, const TapsWeights& weights, const PastFrames& past);

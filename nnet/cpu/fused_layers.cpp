@@ -3,6 +3,8 @@
 
 #include "nnet/cpu/cpu_backend.h"
 #include "nnet/cpu/fused_kernels.h"
+#include "nnet/cpu/packed_weights.h"
+#include "nnet/cpu/products.h"
 #include "nnet/graph/layer.h"
 
 namespace quell {
@@ -152,17 +154,10 @@ Fusion CpuBackend::fuse(const FusionRequest& request) {
   return {};
 }
 
-DeviceMemory CpuBackend::pack(TensorView weights) {
-  using cpu::kPanelWidth;
-  if (weights.rows % kPanelWidth != 0) return {};
-  DeviceMemory memory = allocate(sizeof(float) * weights.rows * weights.cols);
-  auto* next = static_cast<float*>(memory.get());
-  for (int first = 0; first < weights.rows; first += kPanelWidth) {
-    for (int input = 0; input < weights.cols; ++input) {
-      for (int output = first; output < first + kPanelWidth; ++output) *next++ = weights.floats(output)[input];
-    }
-  }
-  return memory;
+DeviceMemory CpuBackend::pack(TensorView weights, Packing packing) {
+  if (weights.rows % cpu::kPanelWidth != 0) return {};
+  return {new cpu::PackedWeights(weights, packing),
+          [](void* packed) { delete static_cast<cpu::PackedWeights*>(packed); }};
 }
 
 void CpuBackend::dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) {
@@ -177,8 +172,8 @@ void CpuBackend::dense(TensorView input, const DenseLayer& layer, const Dropout&
       input,
       [&](cpu::Rows rows) {
         for (int row = rows.first; row < rows.end(); row += kRowsInCache) {
-          cpu::linear_rows(input.rows_from(row).first_rows(std::min(kRowsInCache, rows.end() - row)), layer,
-                           output.rows_from(row));
+          cpu::multiply({input.rows_from(row).first_rows(std::min(kRowsInCache, rows.end() - row)), layer.weights,
+                         layer.bias, output.rows_from(row)});
         }
       },
       kRowsInCache);

@@ -31,7 +31,11 @@ std::string migrated_name(std::string name) {
 
 void migrate_model_settings(SettingTexts& settings) {
   if (settings["network"] != "band") return;
-  settings.insert({{"frame", "512"}, {"block", "taps band-gate"}, {"features", "robust"}, {"band-spacing", "even"}});
+  settings.insert({{"frame", "512"},
+                   {"block", "taps band-gate"},
+                   {"features", "robust"},
+                   {"band-spacing", "even"},
+                   {"int8", "false"}});
   std::vector<int> sizes(32, 8);
   if (settings["band-spacing"] == "graded") {
     std::fill(std::fill_n(std::fill_n(sizes.begin(), 8, 2), 10, 4) + 3, sizes.end(), 16);

@@ -72,7 +72,7 @@ void ForwardPass::place_values() {
   }
 }
 
-void ForwardPass::run(TensorView input, TensorView output, const DropoutSeed& dropout) {
+void ForwardPass::run(TensorView input, TensorView output, const DropoutSeed& dropout, const Turn& turn) {
   shape_ = {largest_.clips, std::min(input.rows / (largest_.clips * largest_.bands), largest_.frames), largest_.bands};
   require_shape(input, shape_.rows(), graph_.input_cols(), "a network's input");
   require_shape(output, shape_.rows(), graph_.output_cols(), "a network's output");
@@ -81,14 +81,21 @@ void ForwardPass::run(TensorView input, TensorView output, const DropoutSeed& dr
   stages_.back().values[stages_.back().layer.output()] = output;
   for (int clip = 0; looks_ahead_ && clip < shape_.clips; ++clip) forget(clip);
 
-  for (Stage& stage : stages_) {
-    if (stage.fusion.kernel) {
-      stage.fusion.kernel->forward(call_of(stage));
-    } else {
-      run_nodes(stage, stage.layer.nodes().size());
-    }
-    for (StreamState& state : stage.states) state.frames_before += shape_.frames;
+  if (turn.turns != nullptr) frames_before_ = turn.first;
+  for (size_t index = 0; index < stages_.size(); ++index) {
+    Stage& stage = stages_[index];
+    for (StreamState& state : stage.states) state.frames_before = frames_before_;
+    // A layer that remembers nothing takes frames in any order.
+    (stage.states.empty() ? Turn() : turn).take(index, [&] {
+      stage.fusion.kernel ? stage.fusion.kernel->forward(call_of(stage)) : run_nodes(stage, stage.layer.nodes().size());
+    });
   }
+  frames_before_ += shape_.frames;
+}
+
+void ForwardPass::follow(const ForwardPass& leader) {
+  states_.clear();
+  for (size_t index = 0; index < stages_.size(); ++index) stages_[index].states = leader.stages_[index].states;
 }
 
 void ForwardPass::forget(int clip) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/turns.h"
 #include "nnet/graph/fused_layer.h"
 #include "nnet/graph/network.h"
 #include "nnet/graph/scratch_pool.h"
@@ -26,7 +27,10 @@ class ForwardPass {
 
   /// The next frames of each clip; as many as `input` has rows for. `output` may be fp32 in any pass. In a network that
   /// looks ahead, each run stands alone.
-  void run(TensorView input, TensorView output, const DropoutSeed& dropout = {});
+  void run(TensorView input, TensorView output, const DropoutSeed& dropout = {}, const Turn& turn = {});
+  /// From now on it works on the streams of `leader`, so that two threads can take turns at them. A turn counts frames,
+  /// and its steps are the layers.
+  void follow(const ForwardPass& leader);
   /// Starts a new stream in the place of one clip.
   void forget(int clip);
 
@@ -66,6 +70,7 @@ class ForwardPass {
   ScratchPool insides_;
   std::array<ScratchPool, 2> outputs_;  ///< Of the layers, in turn.
   DropoutSeed dropout_;
+  int64_t frames_before_ = 0;
 };
 
 }  // namespace quell

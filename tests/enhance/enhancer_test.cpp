@@ -188,8 +188,8 @@ TEST_P(Streaming, AModelThatLooksAheadJoinsItsPiecesWithoutSeamsInBlocksOfAnySiz
   FrameTransform transform(framing);
   std::vector<float> whole((frames + 1) * framing.hop), frame(framing.frame);
   for_each_spectrum(samples, framing, [&](int64_t index, std::span<const Complex> spectrum) {
-    std::vector<Complex> masked;
-    at_once.append_gains(static_cast<int>(index), framing.bins(), masked);
+    std::vector<Complex> masked(framing.bins());
+    at_once.write_gains(static_cast<int>(index), masked);
     std::ranges::transform(masked, spectrum, masked.begin(), std::multiplies());
     transform.synthesise(masked, frame);
     for (int i = 0; i < framing.frame; ++i) whole[index * framing.hop + i] += frame[i];

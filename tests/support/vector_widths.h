@@ -11,8 +11,8 @@ namespace quell {
 
 /// Runs a check with each set of vector instructions that this CPU has.
 inline void at_each_vector_width(FunctionRef<void()> check) {
-  for (const char* cap : {"scalar", "sse4", "avx2", "avx512"}) {
-    setenv("QUELL_MAX_SIMD", cap, 1);
+  for (const std::string& cap : instruction_set_caps()) {
+    setenv("QUELL_MAX_SIMD", cap.c_str(), 1);
     SCOPED_TRACE(choose_instruction_set());
     check();
   }

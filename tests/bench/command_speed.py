@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""Times the whole of `quell enhance` on a long recording, beside RNNoise's own example program.
+
+    tests/bench/command_speed.py --rnnoise DIR/rnnoise_demo talk.wav built-in run/model.safetensors
+
+The recording is a mono 16-bit WAV file at 48 kHz. RNNoise is version 0.1.1, compiled with -O3 -march=native. Both run
+on one core and take turns, so that a change in the machine's load falls on both. With --cores, Quell is also timed on
+that many. Prints a JSON line for each model and instruction set, with the medians over the rounds.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+import wave
+from pathlib import Path
+
+
+def seconds_of(command: list[str | Path], cores: int = 1, simd: str | None = None) -> float:
+    allowed = os.sched_getaffinity(0)
+    environment = os.environ | ({"QUELL_MAX_SIMD": simd} if simd else {})
+    os.sched_setaffinity(0, sorted(allowed)[-cores:])
+    start = time.perf_counter()
+    subprocess.run(command, check=True, env=environment)
+    seconds = time.perf_counter() - start
+    os.sched_setaffinity(0, allowed)
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("recording", type=Path)
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--rnnoise", type=Path, required=True)
+    parser.add_argument("--quell", default=Path(__file__).parents[2] / "build/quell")
+    parser.add_argument("--simd", nargs="+", default=[None], help="values of QUELL_MAX_SIMD")
+    parser.add_argument("--cores", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as name, wave.open(str(options.recording)) as recording:
+        if recording.getparams()[:3] != (1, 2, 48000):
+            parser.error(f"{options.recording} is not mono, 16-bit and at 48 kHz")
+        bare, output = Path(name, "noisy.raw"), Path(name, "enhanced.wav")
+        bare.write_bytes(recording.readframes(recording.getnframes()))
+        length = recording.getnframes() / 48000
+        rounds: dict[tuple[str, str | None], list[dict[str, float]]] = {}
+        for _ in range(options.rounds):
+            peer = seconds_of([options.rnnoise, bare, Path(name, "enhanced.raw")])
+            for model in options.models:
+                command = [options.quell, "enhance", options.recording, output, "--model", model, "--quiet"]
+                for simd in options.simd:
+                    times = {}
+                    for cores in sorted({1, options.cores}):
+                        times[cores] = seconds_of(command, cores, simd)
+                        output.unlink()
+                    figures = {"times_real_time": length / times[1], "times_rnnoise": peer / times[1]}
+                    if options.cores > 1:
+                        figures["times_one_core"] = times[1] / times[options.cores]
+                    rounds.setdefault((model, simd), []).append(figures)
+
+    for (model, simd), results in rounds.items():
+        medians = {key: round(statistics.median(result[key] for result in results), 2) for key in results[0]}
+        print(json.dumps({"model": model, "simd": simd, **medians}))
+
+
+if __name__ == "__main__":
+    main()
