@@ -20,6 +20,7 @@ void drop_from_row(const Dropout& dropout, const TensorView& tensor, int row) {
 
 CpuBackend::CpuBackend(int threads) : pool_(threads) {
   [[maybe_unused]] static const std::string chosen_once = choose_instruction_set();
+  Eigen::initParallel();  // Else its first product takes a lock, perhaps on an audio thread.
 }
 
 DeviceMemory CpuBackend::allocate(size_t bytes) {
