@@ -65,7 +65,7 @@ std::string choose_instruction_set() {
   const Setting& setting = settings.add_choice<Cap>("QUELL_MAX_SIMD", cap, caps(), "");
   if (const char* text = std::getenv(setting.name.c_str())) setting.parse(text);
 
-  const int64_t allowed = hwy::SupportedTargets() & HWY_TARGETS & ~(cap.widest - 1);
+  const int64_t allowed = HWY_SUPPORTED_TARGETS & HWY_TARGETS & ~(cap.widest - 1);
   hwy::GetChosenTarget().Update(allowed);
   const int64_t chosen = allowed & -allowed;
   const char* dot = cap.allows_dot ? byte_dot_of(chosen) : nullptr;

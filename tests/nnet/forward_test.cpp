@@ -7,6 +7,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/reference.h"
 #include "tests/support/signals.h"
+#include "tests/support/vector_widths.h"
 
 namespace quell {
 namespace {
@@ -167,12 +168,9 @@ QUELL_TEST_ON(VectorWidths, DeviceCase{"cpu"});
 
 TEST_P(VectorWidths, EachGivesTheRightLayer) {
   const auto inference = device().open_backend(kThreads);
-  for (const char* cap : {"avx512", "avx2", "sse4", "scalar"}) {
-    setenv("QUELL_MAX_SIMD", cap, 1);
-    SCOPED_TRACE(choose_instruction_set());
-    expect_layer_is_right(*inference, precision(), 2e-5);
-  }
-  EXPECT_THAT(choose_instruction_set(), testing::AnyOf("SCALAR", "EMU128"));
+  at_each_vector_width([&] { expect_layer_is_right(*inference, precision(), 2e-5); });
+  setenv("QUELL_MAX_SIMD", instruction_set_caps().front().c_str(), 1);
+  EXPECT_THAT(choose_instruction_set(), testing::AnyOf("SCALAR", "EMU128", "NEON"));
   unsetenv("QUELL_MAX_SIMD");
   choose_instruction_set();
 }
