@@ -23,7 +23,8 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno>")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   # NEON alone. Highway's own choice at run time would add SVE, and refuse NEON without AES, as on a Raspberry Pi 4.
-  add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
+  # The second also keeps it from compiling its functions for AES, after which GCC would not inline them into ours.
+  add_compile_definitions(HWY_COMPILE_ONLY_STATIC TOOLCHAIN_MISS_SYS_AUXV_H)
 elseif(EMSCRIPTEN)
   # libc++ counts std::jthread as experimental.
   add_compile_options(-msimd128 -fwasm-exceptions $<$<COMPILE_LANGUAGE:CXX>:-fexperimental-library>)
