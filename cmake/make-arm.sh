@@ -25,6 +25,7 @@ if [[ $(cat "$sysroot/packages" 2>/dev/null) != "${packages[*]}" ]]; then
     tar --extract --directory "$sysroot" ./lib ./usr/lib ./usr/include ./usr/share
   find "$sysroot" -type l -lname '/*' -printf '%p\0%l\0' |
     while read -r -d '' link && read -r -d '' target; do ln -sfn "$sysroot$target" "$link"; done
+  ln -s openblas-pthread/libopenblas.so.0 "$sysroot/usr/lib/aarch64-linux-gnu"  # As installing it would.
   echo "${packages[*]}" >"$sysroot/packages"
 fi
 
