@@ -13,14 +13,7 @@ BandStreams::BandStreams(Backend& backend, const ModelConfig& config, const Netw
       output_(backend, shape().rows(), front_end_.layout().outputs()),
       host_spectra_(shape().all_frames(), spectra_.view().stride),
       host_output_(shape().rows(), output_.view().stride),
-      mask_places_(front_end_.layout().points()) {
-  const BandLayout& layout = front_end_.layout();
-  for (int band = 0; band < layout.bands(); ++band) {
-    for (int mask = 0; mask < layout.masks(); ++mask) {
-      const int point = layout.point_masked(band, mask);
-      if (point >= 0) mask_places_[point] = band * host_output_.cols() + 2 * mask;
-    }
-  }
+      gains_(front_end_.layout(), host_output_.cols()) {
   // Touches the state's pages now, rather than in the first second of a live stream.
   for (int clip = 0; clip < clips; ++clip) forget(clip);
 }
@@ -28,7 +21,7 @@ BandStreams::BandStreams(Backend& backend, const ModelConfig& config, const Netw
 void BandStreams::put(int slot, std::span<const Complex> spectrum) {
   const std::span input(reinterpret_cast<Complex*>(host_spectra_.row(slot).data()), front_end_.layout().bins());
   const auto heard = spectrum.first(std::min(spectrum.size(), input.size()));
-  std::fill(std::ranges::copy(heard, input.begin()).out, input.end(), 0.0F);
+  std::fill(std::copy(heard.begin(), heard.end(), input.begin()), input.end(), 0.0F);
 }
 
 void BandStreams::run(int frames, const Turn& turn) {
@@ -43,34 +36,7 @@ void BandStreams::run(int frames, const Turn& turn) {
 }
 
 void BandStreams::write_gains(int slot, std::span<Complex> gains) const {
-  const BandLayout& layout = front_end_.layout();
-  const int bins = static_cast<int>(gains.size()), fine = layout.fine_points();
-  const float* outputs = host_output_.row(slot * layout.bands()).data();
-  // In passes without branches, which are vectorised.
-  float real[BandLayout::kMostPoints], imag[BandLayout::kMostPoints];
-  for (int point = 0; point < layout.points(); ++point) {
-    real[point] = outputs[mask_places_[point]];
-    imag[point] = outputs[mask_places_[point] + 1];
-  }
-  for (int point = 0; point < fine; ++point) {
-    const Bin factor = ComplexMask(real[point], imag[point]).factor();
-    real[point] = factor.real;
-    imag[point] = factor.imag;
-  }
-  for (int point = fine; point < layout.points(); ++point) {
-    real[point] = ComplexMask(real[point]).gain;
-    imag[point] = 0;
-  }
-  for (int bin = 0; bin < std::min(fine, bins); ++bin) gains[bin] = {real[bin], imag[bin]};
-  for (int point = fine - 1; point < layout.points(); ++point) {
-    for (int bin = layout.first_bin(point); bin < std::min(layout.end_bin(point), bins); ++bin)
-      gains[bin] = {real[point], imag[point]};
-  }
-  if (bins <= layout.bins()) return;
-  float high_gains = 0;
-  for (int bin = first_high_bin(layout); bin < layout.bins(); ++bin) high_gains += gains[bin].real();
-  std::ranges::fill(gains.subspan(layout.bins()),
-                    high_gains / static_cast<float>(layout.bins() - first_high_bin(layout)));
+  gains_.write(host_output_.row(slot * shape().bands).data(), gains);
 }
 
 void BandStreams::follow(const BandStreams& leader) {

@@ -4,13 +4,11 @@
 
 #include "features/fft.h"
 #include "nnet/band/band_front_end.h"
+#include "nnet/cpu/band_gains.h"
 #include "nnet/graph/forward_pass.h"
 #include "nnet/model.h"
 
 namespace quell {
-
-/// Bins above those of a model get the mean gain of its highest quarter, which starts here.
-inline int first_high_bin(const BandLayout& layout) { return (layout.bins() - 1) * 3 / 4; }
 
 /// Streams that go through a band network together, each as one clip, with their spectra at any rate. A `slot` is a
 /// frame of the batch, counted clip after clip. Different threads may fill and read different slots between runs.
@@ -37,7 +35,7 @@ class BandStreams {
   ForwardPass pass_;
   Tensor spectra_, output_;
   Matrix host_spectra_, host_output_;  ///< Padded like the tensors.
-  std::vector<int> mask_places_;       ///< Where each point's mask is among a frame's outputs.
+  cpu::BandGains gains_;
 };
 
 }  // namespace quell

@@ -25,8 +25,8 @@ int best_height(int count) {
 }
 
 void set(VectorFft::Planes& planes, int index, Complex value) {
-  planes.real[index] = value.real();
-  planes.imag[index] = value.imag();
+  VectorFft::Planes::floats(planes.real)[index] = value.real();
+  VectorFft::Planes::floats(planes.imag)[index] = value.imag();
 }
 
 }  // namespace

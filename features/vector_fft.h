@@ -15,8 +15,16 @@ namespace quell {
 struct VectorFft {
   /// Complex values with their parts apart.
   struct Planes {
-    explicit Planes(size_t size = 0) : real(size), imag(size) {}
-    std::vector<float> real, imag;
+    /// Aligned, since a vector that lies across two cache lines costs twice as much.
+    struct alignas(64) Line {
+      float values[16];
+    };
+    using Plane = std::vector<Line>;
+
+    static float* floats(Plane& plane) { return reinterpret_cast<float*>(plane.data()); }
+
+    explicit Planes(size_t size = 0) : real(size / 16 + 1), imag(real) {}
+    Plane real, imag;
   };
 
   /// One of Stockham's passes, whose butterflies are small matrices with the twiddle factors multiplied in.

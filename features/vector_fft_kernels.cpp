@@ -19,7 +19,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
 
 struct Parts {
-  Parts(VectorFft::Planes& planes) : real(planes.real.data()), imag(planes.imag.data()) {}
+  Parts(VectorFft::Planes& planes) : real(VectorFft::Planes::floats(planes.real)), imag(VectorFft::Planes::floats(planes.imag)) {}
   float* HWY_RESTRICT real;
   float* HWY_RESTRICT imag;
 };
@@ -73,13 +73,39 @@ void transform_columns(const VectorFft::Grid& grid, VectorFft& fft) {
 /// Moves rows of `cols` values to another stride, through the spare planes. Padding becomes zero.
 void restride(const VectorFft::Grid& grid, int from_stride, int to_stride, VectorFft& fft) {
   if (from_stride == to_stride) return;
-  for (const auto part : {&VectorFft::Planes::real, &VectorFft::Planes::imag}) {
-    std::ranges::fill(fft.spare.*part, 0.0F);
-    for (int row = 0; row < grid.rows; ++row) {
-      std::copy_n(&(fft.values.*part)[row * from_stride], grid.cols, &(fft.spare.*part)[row * to_stride]);
-    }
+  const Parts from(fft.values), to(fft.spare);
+  for (const auto& [source, target] : {std::pair{from.real, to.real}, {from.imag, to.imag}}) {
+    std::fill_n(target, grid.rows * to_stride, 0.0F);
+    for (int row = 0; row < grid.rows; ++row) std::copy_n(source + row * from_stride, grid.cols, target + row * to_stride);
   }
   std::swap(fft.values, fft.spare);
+}
+
+/// In squares of one vector's lanes. Rows beyond the grid's count as zeros.
+template <class Tag = Floats>
+void transpose(const VectorFft::Grid& grid, const float* from, ptrdiff_t new_stride, float* to) {
+  const Tag tag;
+  constexpr int kLanes = static_cast<int>(hn::MaxLanes(Tag()));
+  for (int row = 0; row < new_stride; row += kLanes) {
+    for (int col = 0; col < grid.cols; col += kLanes) {
+      std::array<hn::Vec<Tag>, kLanes> square;
+      for (int i = 0; i < kLanes; ++i)
+        square[i] = row + i < grid.rows ? hn::LoadU(tag, from + (row + i) * grid.stride + col) : hn::Zero(tag);
+      if constexpr (kLanes > 1) {
+        // Each round moves one bit of a value's place from its column to its row.
+        HWY_UNROLL(4)
+        for (int round = 1; round < kLanes; round *= 2) {
+          const auto before = square;
+          for (int i = 0; i < kLanes / 2; ++i) {
+            square[i] = ConcatEven(tag, before[2 * i + 1], before[2 * i]);
+            square[i + kLanes / 2] = ConcatOdd(tag, before[2 * i + 1], before[2 * i]);
+          }
+        }
+      }
+      for (int i = 0; i < std::min(kLanes, grid.cols - col); ++i)
+        hn::StoreU(square[i], tag, to + (col + i) * new_stride + row);
+    }
+  }
 }
 
 void turn_and_transpose(const VectorFft::Grid& grid, ptrdiff_t new_stride, Parts twiddles, Parts from, Parts to) {
@@ -88,12 +114,8 @@ void turn_and_transpose(const VectorFft::Grid& grid, ptrdiff_t new_stride, Parts
     from.real[i] = real * twiddles.real[i] - from.imag[i] * twiddles.imag[i];
     from.imag[i] = real * twiddles.imag[i] + from.imag[i] * twiddles.real[i];
   }
-  for (int col = 0; col < grid.cols; ++col) {
-    for (ptrdiff_t row = 0; row < new_stride; ++row) {
-      to.real[col * new_stride + row] = row < grid.rows ? from.real[row * grid.stride + col] : 0;
-      to.imag[col * new_stride + row] = row < grid.rows ? from.imag[row * grid.stride + col] : 0;
-    }
-  }
+  transpose(grid, from.real, new_stride, to.real);
+  transpose(grid, from.imag, new_stride, to.imag);
 }
 
 /// The complex transform of `fft.values`, in their place.
@@ -138,18 +160,20 @@ void forward_fft(VectorFft& fft, const float* samples, float* spectrum) {
   const int count = fft.first.rows * fft.first.cols;
   split(samples, count, 1, fft.values);
   transform(fft);
-  fft.values.real[count] = fft.values.real[0];
-  fft.values.imag[count] = fft.values.imag[0];
-  unpack(count, 0.5F, fft.unpacking, fft.values, fft.spare);
+  const Parts pairs(fft.values);
+  pairs.real[count] = pairs.real[0];
+  pairs.imag[count] = pairs.imag[0];
+  unpack(count, 0.5F, fft.unpacking, pairs, fft.spare);
   join(fft.spare, count + 1, 1, spectrum);
 }
 
 // The inverse is the forward transform between two conjugations.
 void inverse_fft(VectorFft& fft, const float* spectrum, float* samples) {
   const int count = fft.first.rows * fft.first.cols;
-  split(spectrum, count + 1, -1, fft.spare);
-  fft.spare.imag[0] = fft.spare.imag[count] = 0;  // A real signal has no phase at either end.
-  unpack(count, 1, fft.unpacking, fft.spare, fft.values);
+  const Parts bins(fft.spare);
+  split(spectrum, count + 1, -1, bins);
+  bins.imag[0] = bins.imag[count] = 0;  // A real signal has no phase at either end.
+  unpack(count, 1, fft.unpacking, bins, fft.values);
   transform(fft);
   join(fft.values, count, -1, samples);
 }

@@ -58,15 +58,17 @@ void AudioWriter::write(std::span<const float> samples, size_t track) {
   const double steps = kSteps[static_cast<size_t>(encoder_->types[track])], step = steps > 0 ? 1 / steps : 0;
   for (const size_t most = 4096 * tracks_[track].channels; !samples.empty(); samples = samples.subspan(block_.size())) {
     block_.assign(samples.begin(), samples.begin() + static_cast<ptrdiff_t>(std::min(samples.size(), most)));
+    int not_finite = 0, clipped = 0;  // Not the members, which would keep the loops from being vectorised.
     for (float& sample : block_) {
-      not_finite_ += std::isfinite(sample) ? 0 : 1;
+      not_finite += std::isfinite(sample) ? 0 : 1;
       sample = std::isfinite(sample) ? sample : 0;
     }
     for (float& sample : has_headroom(track) ? std::span<float>() : block_) {
-      clipped_ += std::abs(sample) > 1 ? 1 : 0;
-      const double scaled = std::clamp(sample * steps, -steps, steps - 1);
-      sample = static_cast<float>(static_cast<int64_t>(scaled + std::copysign(0.5, scaled)) * step);
+      clipped += std::abs(sample) > 1 ? 1 : 0;
+      constexpr double kRounder = 0x1.8p52;
+      sample = static_cast<float>((std::clamp(sample * steps, -steps, steps - 1) + kRounder - kRounder) * step);
     }
+    not_finite_ += not_finite, clipped_ += clipped;
     encoder_->write(track, block_);
     written_ += std::ssize(block_);
     if (output_.failure) std::rethrow_exception(output_.failure);

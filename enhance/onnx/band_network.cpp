@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "enhance/band_streams.h"
 #include "enhance/onnx/networks.h"
+#include "nnet/cpu/band_gains.h"
 #include "enhance/silence.h"
 #include "nnet/graph/onnx_nodes.h"
 
@@ -136,7 +136,7 @@ Value band_inputs(const Value& features, const BandLayout& layout) {
   return reshape(gather_rows(reshape(padded(features, 1), {-1}), places), {layout.bands(), kBandInputs});
 }
 
-/// As BandStreams::write_gains. A last row, after those of the model's bins, serves all higher ones.
+/// As BandGains. A last row, after those of the model's bins, serves all higher ones.
 Estimate to_gains(const Value& spectrum, const Value& outputs, const BandLayout& layout, int bins) {
   Integers places(layout.bins());
   Weights::Array is_turned{{layout.bins(), 1}, std::vector<float>(layout.bins())};
@@ -150,7 +150,7 @@ Estimate to_gains(const Value& spectrum, const Value& outputs, const BandLayout&
   }
   const Value masks = gather_rows(reshape(outputs, {-1, 2}), places);
   const Value gain = sigmoid(column(masks, 0));
-  const Value high_gain = mean(slice(gain, 0, first_high_bin(layout), layout.bins() - first_high_bin(layout)), 0);
+  const Value high_gain = mean(slice(gain, 0, cpu::first_high_bin(layout), layout.bins() - cpu::first_high_bin(layout)), 0);
   const Value turned = gain * op("Tanh", {column(masks, 1)}) * is_turned;
   Integers rows;
   for (int bin = 0; bin < bins; ++bin) rows.push_back(std::min(bin, layout.bins()));

@@ -1,13 +1,19 @@
-// The band network's features on the CPU. A thread takes a clip.
+// The band network's features on the CPU, compiled for each instruction set. A thread takes a clip.
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "nnet/band/band_features.h"
 #include "nnet/cpu/cpu_backend.h"
 
-namespace quell {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "nnet/cpu/band_features.cpp"
+#include <hwy/foreach_target.h>
+// This must follow it.
+#include <hwy/highway.h>
 
-namespace {
+HWY_BEFORE_NAMESPACE();
+namespace quell::cpu::HWY_NAMESPACE {
 
 /// One feature of every point. The edge bands may see past the spectrum, where all is zero.
 struct Plane {
@@ -19,7 +25,7 @@ struct Plane {
 };
 
 // Each loop over the points is kept free of branches, so that it is vectorised.
-void write_frame(const BandFeatures& job, int clip, int frame) {
+HWY_FLATTEN void write_frame(const BandFeatures& job, int clip, int frame) {
   const BandLayout& layout = job.layout;
   const int points = layout.points_seen(), fine = layout.fine_points_seen();
   const Bin* bins = bins_of(job.spectra, frame);
@@ -48,16 +54,29 @@ void write_frame(const BandFeatures& job, int clip, int frame) {
   }
   for (int band = 0; band < layout.bands(); ++band) {
     float* row = job.features.floats(frame * layout.bands() + band);
-    for (Plane& plane : planes) row = std::copy_n(&plane[layout.first_seen(band)], kPointsSeen, row);
+    const int first = layout.first_seen(band);
+    for (int plane = 0; plane < kFeaturePlanes; ++plane)
+      std::memcpy(row + plane * kPointsSeen, &planes[plane][first], sizeof(float) * kPointsSeen);
   }
 }
 
-}  // namespace
+}  // namespace quell::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace quell {
+
+namespace cpu {
+HWY_EXPORT(write_frame);
+
+void write_frame(const BandFeatures& job, int clip, int frame) { HWY_DYNAMIC_DISPATCH(write_frame)(job, clip, frame); }
+}  // namespace cpu
 
 void CpuBackend::band_features(const BandFeatures& job) {
   for_each_index(job.shape.clips, [&](int clip) {
-    for (int time = 0; time < job.shape.frames; ++time) write_frame(job, clip, clip * job.shape.frames + time);
+    for (int time = 0; time < job.shape.frames; ++time) cpu::write_frame(job, clip, clip * job.shape.frames + time);
   });
 }
 
 }  // namespace quell
+#endif

@@ -32,14 +32,18 @@ HWY_INLINE void normalise(Grid x, int rows, const TensorView& norm, const Use& u
   const Grid weight(norm);
   const auto square = [](Vector value) HWY_ATTR { return value * value; };
   const auto add = [](Vector a, Vector b) HWY_ATTR { return a + b; };
-  for (int first = 0; first < rows; first += kLanes) {
-    const Vector sums = reduce_rows(x, first, rows, cols, square, add);
-    const Vector means = hn::MulAdd(sums, hn::Set(tag, 1 / static_cast<float>(cols)), hn::Set(tag, RmsNorm::kEpsilon));
-    float factors[kLanes];
-    hn::StoreU(hn::Set(tag, 1.0F) / hn::Sqrt(means), tag, factors);
-    for (int row = first; row < std::min(first + kLanes, rows); ++row) {
-      const Vector factor = hn::Set(tag, factors[row - first]);
-      for (int col = 0; col < cols; col += kLanes) use(row, col, x.load(row, col) * weight.load(0, col) * factor);
+  constexpr int kRowsAtOnce = 32;  // So that the waits for their roots overlap.
+  for (int first = 0; first < rows; first += kRowsAtOnce) {
+    const int end = std::min(first + kRowsAtOnce, rows);
+    float factors[kRowsAtOnce];
+    for (int row = first; row < end; row += kLanes) {
+      const Vector sums = reduce_rows(x, row, end, cols, square, add);
+      const Vector means = hn::MulAdd(sums, hn::Set(tag, 1 / static_cast<float>(cols)), hn::Set(tag, RmsNorm::kEpsilon));
+      hn::StoreU(hn::Set(tag, 1.0F) / hn::Sqrt(means), tag, factors + row - first);
+    }
+    for (int col = 0; col < cols; col += kLanes) {
+      const Vector weights = weight.load(0, col);
+      for (int row = first; row < end; ++row) use(row, col, x.load(row, col) * weights * hn::Set(tag, factors[row - first]));
     }
   }
 }
@@ -49,17 +53,16 @@ HWY_INLINE void normalise(Grid x, int rows, const TensorView& norm, const Use& u
 HWY_INLINE Vector exp_of_minus(Vector x) {
   const Floats tag;
   const hn::RebindToSigned<Floats> integers;
-  constexpr float kLn2 = std::numbers::ln2_v<float>;
-  const Vector bounded = hn::Clamp(x, hn::Set(tag, -80.0F), hn::Set(tag, 80.0F));
+  const Vector power = hn::Clamp(x, hn::Set(tag, -80.0F), hn::Set(tag, 80.0F));
+  const Vector to_base_2 = hn::Set(tag, -std::numbers::log2e_v<float>);
   // Adding this rounds to a whole number, which it leaves in the lowest bits.
   const Vector rounder = hn::Set(tag, 0x1.8p23F);
-  const Vector rounded = hn::MulAdd(bounded, hn::Set(tag, -1 / kLn2), rounder);
-  const Vector rest = hn::MulSub(rounded - rounder, hn::Set(tag, -kLn2), bounded);
-  const auto pair = [&](float low, float high)
-                        HWY_ATTR { return hn::MulAdd(rest, hn::Set(tag, high), hn::Set(tag, low)); };
-  const Vector square = rest * rest;
-  Vector series = hn::MulAdd(square, hn::Set(tag, 1.0F / 720), pair(1.0F / 24, 1.0F / 120));
-  series = hn::MulAdd(square, hn::MulAdd(square, series, pair(1.0F / 2, 1.0F / 6)), pair(1, 1));
+  const Vector rounded = hn::MulAdd(power, to_base_2, rounder);
+  const Vector rest = hn::MulSub(power, to_base_2, rounded - rounder);
+  // The polynomial nearest to 2^rest, within a relative 1e-7.
+  Vector series = hn::Set(tag, 0.00132647273F);
+  for (const float term : {0.00967151305F, 0.0555073375F, 0.240222421F, 0.693146978F, 1.0F})
+    series = hn::MulAdd(series, rest, hn::Set(tag, term));
   return hn::BitCast(tag, hn::BitCast(integers, series) + hn::ShiftLeft<23>(hn::BitCast(integers, rounded)));
 }
 

@@ -16,7 +16,7 @@ namespace {
 
 /// Rows of activations in eight bits.
 struct Quantised {
-  static constexpr int kRows = 16;
+  static constexpr int kRows = 32;
 
   alignas(64) float scales[kRows];
   alignas(64) float inverses[kRows];

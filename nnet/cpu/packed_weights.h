@@ -29,7 +29,7 @@ struct Quad {
 /// weights, and so get the same sums.
 struct Int8Weights {
   /// What a product can quantise on its stack.
-  static constexpr int kMostInputs = 1024;
+  static constexpr int kMostInputs = 512;
 
   static bool takes(const TensorView& weights) { return weights.cols % 16 == 0 && weights.cols <= kMostInputs; }
 

@@ -48,18 +48,17 @@ HWY_INLINE Vector join_lanes(const hn::Vec<Tag>* vectors, const Join& join) {
 /// Lane `i` of the result is the `join` of `map` over row `first + i`. Lanes beyond the `rows` repeat the last.
 template <class Map, class Join>
 HWY_INLINE Vector reduce_rows(Grid x, int first, int rows, int cols, const Map& map, const Join& join) {
-  constexpr int kAtOnce = std::min(kLanes, 8);  // What the registers for addresses allow.
   Vector parts[kLanes];
-  HWY_UNROLL(2)
-  for (int start = 0; start < kLanes; start += kAtOnce) {
-    const auto at = [&](int i, int col) HWY_ATTR { return map(x.load(std::min(first + start + i, rows - 1), col)); };
-    HWY_UNROLL(8)
-    for (int i = 0; i < kAtOnce; ++i) parts[start + i] = at(i, 0);
+  const auto take_rows = [&](auto last_row) HWY_ATTR {
+    const auto at = [&](int i, int col) HWY_ATTR { return map(x.load(first + std::min<int>(i, last_row), col)); };
+    HWY_UNROLL(16)
+    for (int i = 0; i < kLanes; ++i) parts[i] = at(i, 0);
     for (int col = kLanes; col < cols; col += kLanes) {
-      HWY_UNROLL(8)
-      for (int i = 0; i < kAtOnce; ++i) parts[start + i] = join(parts[start + i], at(i, col));
+      HWY_UNROLL(16)
+      for (int i = 0; i < kLanes; ++i) parts[i] = join(parts[i], at(i, col));
     }
-  }
+  };
+  first + kLanes <= rows ? take_rows(std::integral_constant<int, kLanes - 1>()) : take_rows(rows - 1 - first);
   return join_lanes(parts, join);
 }
 
