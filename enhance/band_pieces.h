@@ -5,10 +5,10 @@
 
 namespace quell {
 
-/// A network that looks ahead takes a recording in pieces of 16 seconds. Each stands alone, as a clip does in training,
+/// A network that looks ahead takes a recording in pieces of 24 seconds. Each stands alone, as a clip does in training,
 /// and the two seconds at a cut are there only as context for the rest.
 struct Pieces {
-  explicit Pieces(const Framing& framing) : margin(divide_up(2 * framing.rate, framing.hop)), frames(8 * margin) {}
+  explicit Pieces(const Framing& framing) : margin(divide_up(2 * framing.rate, framing.hop)), frames(12 * margin) {}
 
   int margin, frames;
 };

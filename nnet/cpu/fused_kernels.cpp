@@ -41,9 +41,9 @@ HWY_INLINE void normalise(Grid x, int rows, const TensorView& norm, const Use& u
       const Vector means = hn::MulAdd(sums, hn::Set(tag, 1 / static_cast<float>(cols)), hn::Set(tag, RmsNorm::kEpsilon));
       hn::StoreU(hn::Set(tag, 1.0F) / hn::Sqrt(means), tag, factors + row - first);
     }
-    for (int col = 0; col < cols; col += kLanes) {
-      const Vector weights = weight.load(0, col);
-      for (int row = first; row < end; ++row) use(row, col, x.load(row, col) * weights * hn::Set(tag, factors[row - first]));
+    for (int row = first; row < end; ++row) {
+      const Vector factor = hn::Set(tag, factors[row - first]);
+      for (int col = 0; col < cols; col += kLanes) use(row, col, x.load(row, col) * weight.load(0, col) * factor);
     }
   }
 }

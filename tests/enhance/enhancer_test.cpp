@@ -169,12 +169,12 @@ TEST_P(Streaming, EachChannelGetsWhatItWouldAloneEvenIfAnotherFallsSilent) {
 
 TEST_P(Streaming, AModelThatLooksAheadJoinsItsPiecesWithoutSeamsInBlocksOfAnySize) {
   constexpr int kRate = 8000;
-  constexpr int kSamples = 40 * kRate;
+  constexpr int kSamples = 50 * kRate;
   const Model model = random_band_model(looking_ahead, kRate);
   const std::vector<float> samples = sum_of(synthetic_speech(kSamples, kRate, 1), white_noise(kSamples, 0.03, 1));
   const std::vector<float> output = enhance(model, samples, samples.size());
   EXPECT_LT(max_difference(enhance(model, samples, 777), output), 1e-5);
-  EXPECT_LT(longest_wait, 17 * kRate);
+  EXPECT_LT(longest_wait, 25 * kRate);
   EXPECT_THROW(make_denoiser(backend(), model)->require_causal(), UsageError);
 
   const Framing framing = model.config.framing();

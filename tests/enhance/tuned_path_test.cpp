@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include <cmath>
 #include <cstdlib>
@@ -6,6 +7,7 @@
 #include <thread>
 
 #include "base/flush_denormals.h"
+#include "enhance/bindings/live_stream.h"
 #include "enhance/built_in_model.h"
 #include "enhance/enhancer.h"
 #include "nnet/cpu/cpu_backend.h"
@@ -62,10 +64,60 @@ TEST(BuiltInModel, RunsEveryLayerOfItsBlocksInAFusedKernel) {
   }
 }
 
+std::vector<float> enhanced(const Model& model, std::span<const float> samples, int threads, size_t block) {
+  CpuBackend backend(threads);
+  const auto denoiser = make_denoiser(backend, model);
+  Enhancer enhancer(*denoiser, backend, 48000, 1, threads);
+  std::vector<float> output;
+  for (size_t start = 0; start < samples.size(); start += block)
+    enhancer.process(samples.subspan(start, std::min(block, samples.size() - start)), output);
+  enhancer.finish(output);
+  return output;
+}
+
+TEST(BuiltInModel, SoundsTheSameInEightBitsOnEveryInstructionSet) {
+  const std::vector<float> samples = noisy_speech(40000, 48000, 1);
+  Model exact = built_in_model().model;
+  exact.config.band.int8 = false;
+  const std::vector<float> expected = enhanced(exact, samples, 1, 999);
+  at_each_vector_width([&] {
+    const std::vector<float> output = enhanced(built_in_model().model, samples, 1, 999);
+    EXPECT_GT(snr_db(expected, output), 40);
+    EXPECT_NE(output, expected) << "it must run in eight bits";
+  });
+}
+
+TEST(CausalBandModels, GiveTheSameBitsOnAnyThreadsInAnyBlocks) {
+  std::vector<float> samples = noisy_speech(300000, 48000, 1);
+  samples.insert(samples.begin() + 111111, 20000, 0);  // The stream starts anew after it.
+  // The second is not fused.
+  for (const int width : {16, 8}) {
+    const Model model =
+        random_band_model({.block = {"recurrence", "taps", "band-gate"}, .width = width, .depth = 2, .int8 = true});
+    const std::vector<float> expected = enhanced(model, samples, 1, 768);
+    for (const auto& [threads, block] : {std::pair{2, 400000}, {3, 20001}, {24, 400000}})
+      EXPECT_EQ(enhanced(model, samples, threads, block), expected) << threads << " threads, width " << width;
+  }
+}
+
+TEST(LiveStream, HoldsUnderTwoMegabytesBesidesItsModel) {
+  const auto held = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  CpuBackend backend(1);
+  const std::shared_ptr<const Denoiser> denoiser = make_denoiser(backend, built_in_model().model);
+  for (const int channels : {1, 2}) {
+    const size_t before = held();
+    const LiveStream stream(denoiser, 48000, channels, ChannelMasks::separate);
+    const size_t bytes = held() - before;
+    if (bytes == 0) GTEST_SKIP() << "a sanitiser has replaced the allocator";
+    EXPECT_LT(bytes, 2'000'000) << channels;
+    RecordProperty(fmt::format("bytes_for_{}", channels), std::to_string(bytes));
+  }
+}
+
 TEST(LiveStream, AllocatesNothingFromItsFirstHopOn) {
   const std::vector<float> samples = noisy_speech(200000, 48000, 1);
   for (const Model& model :
-       {random_band_model({}),
+       {random_band_model({.int8 = true}),
         random_band_model({.block = {"taps", "recurrence", "band-gate"}, .width = 136, .depth = 1}),
         random_dense_model()}) {
     CpuBackend backend(1);

@@ -1,12 +1,12 @@
-#include <cstdlib>
 #include <numeric>
+#include <set>
 
 #include "nnet/buffer.h"
-#include "nnet/cpu/instruction_set.h"
 #include "tests/support/device_test.h"
 #include "tests/support/errors.h"
 #include "tests/support/reference.h"
 #include "tests/support/signals.h"
+#include "tests/support/vector_widths.h"
 
 namespace quell {
 namespace {
@@ -167,14 +167,14 @@ QUELL_TEST_ON(VectorWidths, DeviceCase{"cpu"});
 
 TEST_P(VectorWidths, EachGivesTheRightLayer) {
   const auto inference = device().open_backend(kThreads);
-  for (const char* cap : {"avx512", "avx2", "sse4", "scalar"}) {
-    setenv("QUELL_MAX_SIMD", cap, 1);
-    SCOPED_TRACE(choose_instruction_set());
+  std::set<std::string> chosen;
+  at_each_vector_width([&] {
+    chosen.insert(choose_instruction_set());
     expect_layer_is_right(*inference, precision(), 2e-5);
-  }
-  EXPECT_THAT(choose_instruction_set(), testing::AnyOf("SCALAR", "EMU128"));
-  unsetenv("QUELL_MAX_SIMD");
-  choose_instruction_set();
+  });
+#ifdef __x86_64__
+  EXPECT_THAT(chosen, testing::Contains(testing::AnyOf("SCALAR", "EMU128")));
+#endif
 }
 
 }  // namespace
