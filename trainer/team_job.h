@@ -6,6 +6,7 @@
 #include "trainer/losses/spectrum_loss.h"
 #include "trainer/mixing/frame_coding.h"
 #include "trainer/mixing/mix_stages.h"
+#include "trainer/mixing/recorder_stages.h"
 
 namespace quell {
 
@@ -18,7 +19,7 @@ namespace quell {
 struct TeamJob {
   std::variant<ApplyMasks, MaskGradients, HopPowers, MeasureFrames, FrameGradients, ShortFrameGradients, ClipLosses,
                RenderTracks, RenderResponses, ApplyResponses, MeasureBandwidth, DesignFilters, MeasureTracks, FindGains,
-               AddTracks, MuteStarts, CodeFrames>
+               AddTracks, RecordFrames, ClipPeaks, MuteStarts, CodeFrames>
       kind;
 };
 

@@ -244,6 +244,49 @@ TEST_P(Mixing, GivesSamplesThatOpenWithDigitalSilenceIfMuted) {
   EXPECT_TRUE(matches(backend(), noisy, 2 * expected, 1e-5));
 }
 
+TEST_P(Mixing, AutomaticGainEvensOutTheMixtureAndItsTargetAlike) {
+  MixerOptions options = plain_options();
+  options.snr_db = {20, 20};
+  const Spectra before = mix_with(options);
+  options.automatic_gain_probability = 1;
+  options.automatic_gain = {0.9, 0.9};
+  const Spectra after = mix_with(options);
+  const auto powers = [](const Reference& spectra) { return Reference(spectra.square().rowwise().sum()); };
+  const Reference gains = (powers(after.noisy) / powers(before.noisy)).sqrt();
+  EXPECT_LT(relative_error(after.clean, before.clean.colwise() * gains.col(0)), 1e-5);
+  EXPECT_LT(gains.maxCoeff(), std::pow(10, 0.9) + 1e-3);
+  // The arithmetic mean over the geometric one, in nepers.
+  const auto spread = [&](const Reference& all) { return std::log(powers(all).mean()) - powers(all).log().mean(); };
+  EXPECT_GT(gains.maxCoeff() / gains.minCoeff(), 3);
+  EXPECT_LT(spread(after.noisy), spread(before.noisy));
+}
+
+TEST_P(Mixing, ACodecAddsTheNoiseAskedForToTheNoisySideAlone) {
+  MixerOptions options = plain_options();
+  const Spectra before = mix_with(options);
+  options.codec_probability = 1;
+  options.codec_snr_db = {20, 20};
+  const Spectra after = mix_with(options);
+  EXPECT_NEAR(20 * std::log10(relative_error(after.noisy, before.noisy)), -20, 1.5);
+  EXPECT_TRUE((after.clean == before.clean).all());
+}
+
+TEST_P(Mixing, ClippingCutsTheNoisySideAtTheLevelAskedFor) {
+  MixerOptions options = plain_options();
+  options.snr_db = {0, 0};
+  options.clipping_probability = 1;
+  options.clipping_db = {0, 0};
+  Mixer mixer = make_dynamic_mixer(backend(), kFraming, {3, 60}, small_corpus(), options, 1);
+  const Tensor noisy(backend(), 3, 60 * kFraming.hop), clean(backend(), 3, 60 * kFraming.hop);
+  const Buffer<int64_t> counter(backend(), 1);
+  mixer.prepare(0);
+  mixer.mix_samples(counter.data(), noisy, clean);
+  const double ceiling = std::sqrt(2 * 0.01);
+  for (const double peak : reference_of(backend(), noisy).abs().rowwise().maxCoeff().eval())
+    EXPECT_NEAR(peak, ceiling, 1e-5);
+  EXPECT_GT(reference_of(backend(), clean).abs().maxCoeff(), 1.5 * ceiling);
+}
+
 TEST_P(Mixing, ADistantBackgroundPassesThroughARoomAndTheSpeechDoesNot) {
   const auto mix = [&](double distant_probability, const Take& room) {
     MixerOptions options = plain_options();

@@ -30,6 +30,7 @@ class ClipDraw {
     if (chance(options_.level_change_probability)) change_level();
     if (chance(options_.transient_probability)) draw_transient(power);
     draw_channel();
+    draw_recorder();
     if (speech().room.response.count > 0 && options_.dereverberates) add_target();
     return plan_;
   }
@@ -198,6 +199,24 @@ class ClipDraw {
     if (chance(options_.narrow_band_probability)) plan_.highest_hertz = log_within(options_.narrow_band_hz);
     if (chance(options_.muted_start_probability)) {
       plan_.muted = static_cast<int>(random_.uniform() * speech().late_start.end);
+    }
+  }
+
+  void draw_recorder() {
+    Recorder& recorder = plan_.recorder;
+    recorder.usual_power = speech().power;
+    for (const Track& part : background()) recorder.usual_power += part.power;
+    if (chance(options_.automatic_gain_probability)) {
+      recorder.compression = within(options_.automatic_gain);
+      recorder.decay =
+          std::exp(-static_cast<float>(palette_.framing.hop) / palette_.framing.rate / log_within({0.05, 0.4}));
+    }
+    // Rounding adds a twelfth of a step's square.
+    if (chance(options_.codec_probability))
+      recorder.codec_step = std::sqrt(12.0F) * amplitude_of(-within(options_.codec_snr_db));
+    if (chance(options_.clipping_probability)) {
+      recorder.ceiling = static_cast<float>(std::sqrt(recorder.usual_power / palette_.window_energy)) *
+                         amplitude_of(within(options_.clipping_db));
     }
   }
 

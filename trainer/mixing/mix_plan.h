@@ -158,6 +158,20 @@ struct Track {
   }
 };
 
+/// What a phone or a recorder does to the mixture. A zero turns each effect off.
+struct Recorder {
+  float compression = 0;  ///< The part of each decibel away from the usual power that automatic gain takes back.
+  float decay = 0;        ///< Of its memory, from frame to frame.
+  float usual_power = 0;
+  float codec_step = 0;  ///< Against the deviation of a band's values.
+  float ceiling = 0;     ///< Where the samples clip.
+
+  QUELL_HOST_DEVICE float gain_at(float power) const {
+    constexpr float kFaintest = 0.01F;  // Which bounds the gain.
+    return powf(fmaxf(power / usual_power, kFaintest), -compression / 2);
+  }
+};
+
 /// The clean clip is the target, or without one the speech. The noisy clip is the sum of all tracks but the target.
 struct MixPlan {
   /// Those before `noise` may have a room.
@@ -173,6 +187,7 @@ struct MixPlan {
   float highest_hertz = INFINITY;
   bool ends_with_speech = false;  ///< Whether it also ends where the speech's treble does.
   int muted = 0;                  ///< Samples of digital silence at the start.
+  Recorder recorder;
 
   QUELL_HOST_DEVICE int clean_track() const { return tracks[target].cut_count > 0 ? target : speech; }
 };

@@ -59,6 +59,7 @@ Mixer::Mixer(TrainingBackend& backend, const Framing& framing, const MixerSize& 
              ClipPlanner planner)
     : backend_(backend),
       hop_(framing.hop),
+      has_recorder_(size.has_recorder),
       pool_(std::move(pool)),
       planner_(std::move(planner)),
       plans_(backend, kPlannedSteps * size.clips),
@@ -127,6 +128,7 @@ void Mixer::mix_spectra(const int64_t* step, TensorView noisy, TensorView clean)
   backend_.run({MeasureTracks{batch}});
   backend_.run({FindGains{batch, static_cast<float>(batch.samples.cols) / static_cast<float>(hop_)}});
   backend_.run({AddTracks{batch, noisy, clean}});
+  if (has_recorder_) backend_.run({RecordFrames{batch, noisy, clean}});
 }
 
 void Mixer::mix_samples(const int64_t* step, TensorView noisy, TensorView clean) const {
@@ -135,6 +137,7 @@ void Mixer::mix_samples(const int64_t* step, TensorView noisy, TensorView clean)
   mix_spectra(step, noisy_, clean_);
   stft_.synthesise(noisy_, noisy);
   stft_.synthesise(clean_, clean);
+  if (has_recorder_) backend_.run({ClipPeaks{batch_at(step), noisy}});
   backend_.run({MuteStarts{batch_at(step), noisy, clean}});
 }
 

@@ -18,6 +18,7 @@ struct MixerSize {
   int clips = 1, samples = 0;
   int tracks = MixPlan::kTracks;  ///< Plans use no later ones.
   int longest_room = 0;           ///< In samples.
+  bool has_recorder = false;      ///< Else the plans' recorders are passed over.
 };
 
 /// Makes batches of clips on a device. The host only sends their plans, several steps at a time; no audio passes it.
@@ -52,6 +53,7 @@ class Mixer {
 
   TrainingBackend& backend_;
   int hop_;
+  bool has_recorder_;
   AudioPool pool_;
   ClipPlanner planner_;
   Buffer<MixPlan> plans_;

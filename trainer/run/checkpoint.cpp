@@ -70,7 +70,7 @@ void migrate(RunIdentity& identity) {
   if (!identity.contains("snr")) return;
   identity.insert({{"source-balance", "1"}, {"synthetic-rooms", "0"}, {"dereverberate", "false"}});
   for (const char* name : {"faint", "hum", "wind", "whisper", "thin-voice", "high-pass", "matched-band", "wide-band",
-                           "muted-start", "pause"}) {
+                           "muted-start", "pause", "automatic-gain", "codec", "clipping"}) {
     identity.emplace(fmt::format("{}-share", name), "0");
   }
 }
