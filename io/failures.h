@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/function_ref.h"
 #include "base/reporter.h"
+#include "base/text.h"
 
 namespace quell {
 
@@ -28,6 +29,10 @@ class Failures {
   } catch (const FileError& error) {
     add(error.what());
     return false;
+  }
+
+  void throw_if_any() const {
+    if (count_ > 0) throw Error("{} could not be read; the rest are done", counted(count_, "input"));
   }
 
  private:

@@ -4,11 +4,13 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/thread_pool.h"
 #include "features/bin_formulas.h"
 #include "io/archives/scp.h"
 #include "io/audio_reader.h"
 #include "io/extension.h"
+#include "io/failures.h"
 #include "io/feature_file.h"
 #include "io/lists.h"
 #include "io/norm_file.h"
@@ -56,8 +58,8 @@ class FolderWriter : public FeatureWriter {
 /// Takes the utterances in order: measures, normalises and writes them.
 class Conversion {
  public:
-  Conversion(const ConversionOptions& options, Outputs& outputs, Reporter& reporter)
-      : options_(options), reporter_(reporter) {
+  Conversion(const ConversionOptions& options, Outputs& outputs, Reporter& reporter, Failures& failures)
+      : options_(options), reporter_(reporter), failures_(failures) {
     if (!options.norm.empty()) normaliser_ = read_norm_file(options.norm);
     writer_ = options.each.empty() ? create_features(options.out, {})
                                    : std::make_unique<FolderWriter>(options.out, options.each, outputs);
@@ -67,7 +69,10 @@ class Conversion {
     std::vector<SampleStore> spectra(files.size());
     std::vector<int> rates(files.size());
     pool.for_each(std::ssize(files), [&](int64_t i) {
-      const auto audio = store_mono(files[i].path, reporter_, options_.rate.value_or(0), files[i].part);
+      Mono<SampleStore> audio;
+      if (!failures_.attempt(
+              [&] { audio = store_mono(files[i].path, reporter_, options_.rate.value_or(0), files[i].part); }))
+        return;
       const Framing framing = Framing::standard(rates[i] = audio.rate);
       std::vector<float> row(framing.bins());
       for_each_stored_spectrum(audio.samples, framing, [&](std::span<const Complex> spectrum) {
@@ -77,6 +82,7 @@ class Conversion {
       });
     });
     for (size_t i = 0; i < files.size(); ++i) {
+      if (rates[i] == 0) continue;
       if (rate_ != 0 && rates[i] != rate_)
         throw FileError(files[i].path, "has a rate of {} Hz, but those before it have {} Hz; choose one with --rate",
                         rates[i], rate_);
@@ -86,16 +92,25 @@ class Conversion {
   }
 
   void add_feature_file(const SourceFile& file, bool is_alone) {
-    const auto reader = open_features(file.path);
+    std::unique_ptr<FeatureReader> reader;
+    std::optional<Utterance> utterance;
+    const auto read_next = [&] {
+      if (!reader) reader = open_features(file.path);
+      utterance = reader->next();
+    };
     const bool is_archive = is_feature_archive(file.path);
-    while (auto utterance = reader->next()) {
+    while (failures_.attempt(read_next) && utterance) {
       if (!is_archive) utterance->key = file.name;
       if (extension_of(file.path) == ".pfile" && !is_alone) utterance->key = file.name + "-" + utterance->key;
       add(*utterance, file.path);
     }
   }
 
-  ConversionTotals finish() {
+  ConversionTotals finish(bool has_one_input) {
+    // A pfile's utterances have no names, so one with a gap would be paired wrongly.
+    const bool may_have_gaps = !has_one_input && totals_.utterances > 0 && extension_of(options_.out) != ".pfile";
+    if (failures_.count() > 0 && !may_have_gaps)
+      throw FileError(options_.out, "is not written, since {} could not be read", counted(failures_.count(), "input"));
     if (totals_.utterances == 0) throw FileError(options_.in, "holds no utterances");
     if (totals_.frames == 0 && !options_.write_norm.empty())
       throw FileError(options_.in, "has no frames to measure for --write-norm");
@@ -145,6 +160,7 @@ class Conversion {
 
   const ConversionOptions& options_;
   Reporter& reporter_;
+  Failures& failures_;
   std::optional<Normaliser> normaliser_;
   std::unique_ptr<FeatureWriter> writer_;
   std::optional<ColumnMoments> moments_;
@@ -155,9 +171,9 @@ class Conversion {
 
 /// Without what an earlier call wrote into the folder that is read.
 std::vector<SourceFile> list_inputs(const ConversionOptions& options, const std::vector<fs::path>& named,
-                                    Outputs& outputs, Reporter& reporter) {
+                                    Outputs& outputs, Reporter& reporter, Failures& failures) {
   if (!has_feature_extension(options.in) && is_feature_file(options.in)) return {{options.in, options.in.filename()}};
-  std::vector<SourceFile> files = list_source(options.in, Content::audio_or_features, reporter);
+  std::vector<SourceFile> files = list_source(options.in, Content::audio_or_features, reporter, failures);
   if (!fs::is_directory(options.in)) return files;
   std::erase_if(files, [&](const SourceFile& file) {
     if (!has_feature_extension(file.path) || !outputs.origin_of(file.path)) return false;
@@ -188,7 +204,8 @@ void ConversionOptions::declare(Settings& settings) {
 ConversionTotals convert_features(const ConversionOptions& options, Outputs& outputs, int threads, Reporter& reporter) {
   std::vector<fs::path> named = options.each.empty() ? feature_outputs(options.out) : std::vector<fs::path>();
   if (!options.write_norm.empty()) named.push_back(options.write_norm);
-  const std::vector<SourceFile> files = list_inputs(options, named, outputs, reporter);
+  Failures failures(reporter);
+  const std::vector<SourceFile> files = list_inputs(options, named, outputs, reporter, failures);
   require_distinct_names(files);
   outputs.add_inputs(files);
   for (const fs::path& input : {options.in, segments_beside(options.in), options.norm}) outputs.add_input(input);
@@ -198,7 +215,7 @@ ConversionTotals convert_features(const ConversionOptions& options, Outputs& out
   }
   for (const fs::path& output : named) outputs.claim(output);
 
-  Conversion conversion(options, outputs, reporter);
+  Conversion conversion(options, outputs, reporter, failures);
   ThreadPool pool(threads);
   const auto is_of_features = [](const SourceFile& file) {
     return file.part == Excerpt() && is_feature_file(file.path);
@@ -215,8 +232,9 @@ ConversionTotals convert_features(const ConversionOptions& options, Outputs& out
     left = left.subspan(std::max<size_t>(recordings, 1));
   }
   reporter.progress("Converting", std::ssize(files), std::ssize(files), "");
-  const ConversionTotals totals = conversion.finish();
+  const ConversionTotals totals = conversion.finish(files.size() == 1);
   for (const fs::path& output : named) outputs.adopt(output);
+  failures.throw_if_any();
   return totals;
 }
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/audio_reader.h"
+#include "io/failures.h"
 #include "io/feature_file.h"
 #include "io/lists.h"
 
@@ -106,6 +107,14 @@ std::vector<SourceFile> list_source(const fs::path& source, Content content) {
 std::vector<SourceFile> list_source(const fs::path& source, Content content, Reporter& reporter) {
   Listing listing = scan_source(source, content);
   name_other_recordings(listing, reporter);
+  return all_files(std::move(listing), source, content);
+}
+
+std::vector<SourceFile> list_source(const fs::path& source, Content content, Reporter& reporter, Failures& failures) {
+  Listing listing = scan_source(source, content);
+  name_other_recordings(listing, reporter);
+  for (; !listing.faults.empty() && !listing.files.empty(); listing.faults.pop_back())
+    failures.add(listing.faults.back());
   return all_files(std::move(listing), source, content);
 }
 

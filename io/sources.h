@@ -10,6 +10,8 @@
 
 namespace quell {
 
+class Failures;
+
 /// One file of a source: a file, a folder or a list that the user names.
 struct SourceFile {
   std::filesystem::path path;
@@ -38,6 +40,9 @@ void name_other_recordings(const Listing& listing, Reporter& reporter);
 std::vector<SourceFile> list_source(const std::filesystem::path& source, Content content = Content::audio);
 /// The same, and names the recordings that are passed over.
 std::vector<SourceFile> list_source(const std::filesystem::path& source, Content content, Reporter& reporter);
+/// The same, but folders within it that cannot be read only count as failures.
+std::vector<SourceFile> list_source(const std::filesystem::path& source, Content content, Reporter& reporter,
+                                    Failures& failures);
 
 struct SourcePair {
   std::string name;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "base/error.h"
 #include "io/extension.h"
+#include "io/failures.h"
 
 namespace quell {
 namespace {
@@ -63,15 +63,10 @@ int64_t enhance_folder(std::span<const EnhanceJob> jobs, const Device& device, c
 
   std::atomic<int64_t> next = 0;
   std::atomic<int64_t> done = 0;
-  std::atomic<int64_t> failures = 0;
+  Failures failures(reporter);
   const auto work = [&](FileEnhancer enhancer) {
     for (int64_t index = next++; index < count; index = next++) {
-      try {
-        enhancer.run(jobs[index], index, reporter);
-      } catch (const FileError& error) {
-        reporter.warn(error.what());
-        ++failures;
-      }
+      failures.attempt([&] { enhancer.run(jobs[index], index, reporter); });
       reporter.progress("Files enhanced", ++done, count, {});
     }
   };
@@ -91,7 +86,7 @@ int64_t enhance_folder(std::span<const EnhanceJob> jobs, const Device& device, c
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
-  return failures;
+  return failures.count();
 }
 
 }  // namespace quell

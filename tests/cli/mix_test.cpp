@@ -217,16 +217,22 @@ TEST_F(Mix, GivesTheSameBytesForTheSameSeed) {
   EXPECT_FALSE(first == bytes("c", {"--seed=1"}));
 }
 
-TEST_F(Mix, WritesNothingIfTheCallOrAFileIsBad) {
+TEST_F(Mix, WritesNothingIfTheCallIsBad) {
   EXPECT_EQ(mix("out", {"--gain=3"}).status, 2);
   EXPECT_THAT(run_quell({"mix", "--speech=a", "--noise=b", "--out=c", "--snr=0,0"}).err, HasSubstr("a value twice"));
   write_file(folder / "list", "../escape speech/a.flac\n");
   EXPECT_THAT(mix("out", {"--speech", folder / "list"}).err, HasSubstr("out of the output folder"));
-  write_file(folder / "speech/z.wav", "not audio");
+  EXPECT_FALSE(std::filesystem::exists(folder / "out"));
+}
+
+TEST_F(Mix, NamesEachBadFileAndMixesTheRest) {
+  ASSERT_EQ(mix("whole").status, 0);
+  for (const char* name : {"speech/0.wav", "noise/0.flac"}) write_file(folder / name, "not audio");
   const auto result = mix("out");
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.err, HasSubstr("z.wav"));
-  EXPECT_FALSE(std::filesystem::exists(folder / "out"));
+  EXPECT_THAT(result.err, testing::AllOf(HasSubstr("speech/0.wav"), HasSubstr("noise/0.flac"), HasSubstr("2 inputs")));
+  EXPECT_EQ(read_lines(folder / "out/manifest.csv"), read_lines(folder / "whole/manifest.csv"));
+  EXPECT_EQ(names_in(folder / "out/noisy"), names_in(folder / "whole/noisy"));
 }
 
 TEST_F(Mix, AnOffsetIsNeitherNoiseNorSpeech) {

@@ -160,6 +160,8 @@ TEST_F(OutputRule, NoRecordingIsSkippedWithoutBeingNamed) {
   std::vector<std::string> as_user;
   if (geteuid() == 0) as_user = {"setpriv", "--bounding-set=-dac_override,-dac_read_search"};
   const RunResult result = quell("enhance in out --model logmmse", as_user);
+  for (const char* call : {"mix --speech in --noise in/b.wav --snr 0 --out pairs", "features in each --each npy"})
+    EXPECT_THAT(quell(call, as_user).err, AllOf(HasSubstr("locked: cannot be read"), HasSubstr("the rest are done")));
   fs::permissions(folder / "in/locked", fs::perms::owner_all);
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, AllOf(HasSubstr("take.001"), HasSubstr("call.amr"), HasSubstr("locked: cannot be read"),

@@ -16,6 +16,7 @@
 #include "tests/support/device_test.h"
 #include "tests/support/random_model.h"
 #include "tests/support/signals.h"
+#include "tests/support/synthetic_pairs.h"
 #include "tests/support/vector_widths.h"
 
 namespace quell {

@@ -265,6 +265,17 @@ TEST_F(FeaturesCommand, ItsNormFileGivesZeroMeanAndUnitVariance) {
               HasSubstr("257 columns, but " + path("x.norm") + " has 129"));
 }
 
+TEST_F(FeaturesCommand, GoesOnPastBadFilesUnlessTheOutputHasNoKeys) {
+  for (const char* name : {"audio/0.wav", "audio/b.npy"}) write_file(path(name), "neither audio nor features");
+  for (const char* out : {"x.ark", "x.pfile"}) {
+    const RunResult result = run("audio", out, {"--rate=8000"});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, testing::AllOf(HasSubstr("0.wav"), HasSubstr("b.npy"), HasSubstr("2 inputs")));
+  }
+  EXPECT_EQ(read("x.scp").size(), 2);
+  EXPECT_FALSE(std::filesystem::exists(path("x.pfile")));
+}
+
 TEST_F(FeaturesCommand, RefusesWhatWouldLoseSomething) {
   write_file(path("wav.scp"), "a audio/more/c.flac\n");
   write("keys.ark", {{"../escape", Matrix(1, 1)}});

@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "io/audio_writer.h"
+#include "io/failures.h"
 #include "io/lists.h"
 #include "io/paths.h"
 #include "io/sources.h"
@@ -42,32 +43,32 @@ bool is_audible(const SourceFile& file) {
   return false;
 }
 
-/// Opens every file, so that a bad one stops the job before anything is written.
+/// Opens every file, so that the pairs are planned without the bad ones.
 std::vector<SourceFile> audible_files(const std::vector<fs::path>& sources, std::string_view kind, Outputs& outputs,
-                                      ThreadPool& pool, Reporter& reporter) {
+                                      ThreadPool& pool, Reporter& reporter, Failures& failures) {
   std::vector<SourceFile> files;
   for (const auto& source : sources) {
-    std::vector<SourceFile> found = list_source(source, Content::audio, reporter);
+    std::vector<SourceFile> found = list_source(source, Content::audio, reporter, failures);
     outputs.drop_own(source, found, reporter);
     outputs.add_inputs(found);
     for (const fs::path& list : {source, segments_beside(source)}) outputs.add_input(list);
     std::ranges::move(found, std::back_inserter(files));
   }
-  std::vector<char> audible(files.size());
+  std::vector<std::optional<bool>> audible(files.size());
   std::atomic<int64_t> done = 0;
   pool.for_each(std::ssize(files), [&](int64_t i) {
-    audible[i] = is_audible(files[i]) ? 1 : 0;
+    failures.attempt([&] { audible[i] = is_audible(files[i]); });
     reporter.progress(fmt::format("Checking {}", kind), ++done, std::ssize(files), "");
   });
   std::vector<SourceFile> kept;
   for (size_t i = 0; i < files.size(); ++i) {
-    if (audible[i] != 0) {
+    if (audible[i].value_or(false)) {
       kept.push_back(files[i]);
-    } else {
+    } else if (audible[i].has_value()) {
       reporter.warn(fmt::format("{}: is silent; passed over", files[i].path.string()));
     }
   }
-  if (kept.empty()) throw Error("all the {} is silent", kind);
+  if (kept.empty()) throw Error("all the {} is silent or cannot be read", kind);
   return kept;
 }
 
@@ -199,9 +200,10 @@ void MixOptions::validate() const {
 int64_t write_mixed_corpus(const MixOptions& options, Outputs& outputs, int threads, Reporter& reporter) {
   options.validate();
   ThreadPool pool(threads);
-  const auto speech = audible_files(options.speech, "speech", outputs, pool, reporter);
+  Failures failures(reporter);
+  const auto speech = audible_files(options.speech, "speech", outputs, pool, reporter, failures);
   require_distinct_names(speech);
-  const auto noise = audible_files(options.noise, "noise", outputs, pool, reporter);
+  const auto noise = audible_files(options.noise, "noise", outputs, pool, reporter, failures);
   const auto jobs = plan_jobs(speech, noise, options);
   const int64_t count = std::ssize(jobs);
 
@@ -223,6 +225,7 @@ int64_t write_mixed_corpus(const MixOptions& options, Outputs& outputs, int thre
   });
   manifest.append(fmt::format("{}{}", PairWriter::kHeader, fmt::join(rows, "")));
   outputs.commit(manifest);
+  failures.throw_if_any();
   return count;
 }
 

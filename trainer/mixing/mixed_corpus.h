@@ -25,7 +25,8 @@ struct MixOptions {
 };
 
 /// Writes every speech file at every SNR to `out`/noisy and `out`/clean, then `out`/manifest.csv, and returns the
-/// number of pairs. Silent files are named and passed over. The bytes do not depend on `threads`.
+/// number of pairs. Silent files are named and passed over. So are bad ones, and it then throws at the end. The bytes
+/// do not depend on `threads`.
 int64_t write_mixed_corpus(const MixOptions& options, Outputs& outputs, int threads, Reporter& reporter);
 
 }  // namespace quell
