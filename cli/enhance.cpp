@@ -1,6 +1,8 @@
-#include <optional>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <optional>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -55,7 +57,7 @@ Setting track_setting(std::optional<int>& track) {
 
 /// All that decides the output but the input, by which a rerun knows what is stale.
 std::string recipe_of(const Settings& settings, const std::filesystem::path& model) {
-  constexpr std::array kOfNoEffect{"in",        "out",    "model", "spectra", "residual",
+  constexpr std::array kOfNoEffect{"in",        "out",    "model", "spectra", "residual", "speech-times",
                                    "overwrite", "device", "batch", "threads", "quiet"};
   std::string recipe =
       is_file(model) ? std::to_string(hash_of_file(model)) : fmt::format("{} {}", model.string(), version());
@@ -75,6 +77,8 @@ class EnhanceCommand : public Command {
     settings.add("limit", limit_db_, {0, 1000}, "remove at most this many dB; 0 changes nothing").value_name = "DB";
     settings.add("link-channels", links_channels_, "give all channels one mask, instead of each its own");
     settings.add("spectra", paths_.spectra, "FILE", "also write the enhanced log power spectra to this feature file");
+    settings.add("speech-times", paths_.speech_times, "FILE",
+                 "also write where there is speech: Audacity's labels, or .rttm");
     settings.add("residual", paths_.residual, "FILE", "also write what was removed; a folder if IN is one");
     settings.add(track_setting(track_));
     settings.add("bitrate", kilobits_, {6, 6144}, "for a lossy output; the input's, unless given").value_name = "KBPS";
@@ -98,6 +102,7 @@ class EnhanceCommand : public Command {
   ExitStatus run(const Context& context) override {
     const EnhancePlan plan = make_plan(context);
     const std::vector<EnhanceJob>& jobs = plan.jobs;
+    std::vector<std::string> speech_lines(jobs.size());
     EnhanceOptions options{.outputs = outputs_,
                            .limit_db = limit_db_.value_or(kDefaultLimitDb),
                            .masks = links_channels_ ? ChannelMasks::linked : ChannelMasks::separate,
@@ -105,6 +110,8 @@ class EnhanceCommand : public Command {
                            .bit_rate = 1000 * kilobits_.value_or(0),
                            .raw = raw_.format(paths_),
                            .batch = batch_,
+                           .speech_times = paths_.speech_times,
+                           .speech_lines = speech_lines,
                            .shows_seconds = !paths_.is_folder()};
     const auto device = open_device(jobs, context);
     const auto backend = device->open_backend(paths_.is_folder() ? 1 : context.threads);
@@ -119,6 +126,8 @@ class EnhanceCommand : public Command {
                                                                        context.threads, context.reporter)) {
       throw Error("{} of {} could not be enhanced", failures, counted(plan.failures + std::ssize(jobs), "file"));
     }
+    if (!paths_.speech_times.empty())
+      outputs_.write(paths_.speech_times, fmt::format("{}", fmt::join(speech_lines, "")));
     if (spectra) spectra->commit();
     for (const auto& path : feature_outputs(paths_.spectra)) outputs_.adopt(path);
     return ExitStatus::success;
@@ -127,7 +136,9 @@ class EnhanceCommand : public Command {
  private:
   EnhancePlan make_plan(const Context& context) {
     raw_.format(paths_);  // A wrong call is refused before any folder is made.
-    if (!track_ && !paths_.spectra.empty()) throw UsageError("--spectra takes one --track, not all");
+    if (!track_ && paths_.needs_every_recording())
+      throw UsageError("--spectra and --speech-times take one --track, not all");
+    if (is_pipe(paths_.speech_times)) throw UsageError("--speech-times needs a file, not a pipe");
     outputs_.add_input(model_.name);
     return paths_.plan(outputs_, paths_.is_folder() ? recipe_of(context.settings, model_.name) : "", context.reporter);
   }

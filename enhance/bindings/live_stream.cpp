@@ -8,6 +8,7 @@ LiveStream::LiveStream(std::shared_ptr<const Denoiser> denoiser, int rate, int c
     : denoiser_(std::move(denoiser)), enhancer_(*denoiser_, backend_, rate, channels, 1, masks), channels_(channels) {
   // At most a delay that has gone out, a delay that waits, and one block.
   enhanced_.resize(2 * delayed_samples() + enhancer_.block_size());
+  enhancer_.set_speech_listener([this](float probability) { speech_probability_ = probability; });
   reset();
 }
 
@@ -31,6 +32,7 @@ void LiveStream::reset() {
   enhancer_.reset();
   enhanced_.assign(delayed_samples(), 0);
   taken_ = 0;
+  speech_probability_ = 0;
 }
 
 void LiveStream::take(std::span<float> output) {

@@ -156,7 +156,9 @@ QuellStatus quell_model_built_in(QuellModel** model) {
 QuellStatus quell_model_from_file(const char* path, QuellModel** model) {
   return guarded([&] {
     *not_null(model, "model") = nullptr;
-    const std::string bytes = quell::read_file(not_null(path, "path"), quell::kMaxModelMib);
+    // Plain chars would be read in a code page on Windows.
+    const auto* const utf8 = reinterpret_cast<const char8_t*>(not_null(path, "path"));
+    const std::string bytes = quell::read_file(utf8, quell::kMaxModelMib);
     *model =
         quell::new_model([&] { return quell::decode_model(bytes); }, fmt::format("{}: not a usable model: ", path));
   });
@@ -200,6 +202,10 @@ QuellStatus quell_enhance(const QuellModel* model, int rate, int channels, int l
 void quell_stream_free(QuellStream* stream) { delete stream; }
 
 int quell_stream_delay(const QuellStream* stream) { return stream == nullptr ? -1 : stream->delay(); }
+
+float quell_stream_speech_probability(const QuellStream* stream) {
+  return stream == nullptr ? -1 : stream->speech_probability();
+}
 
 QuellStatus quell_stream_process(QuellStream* stream, const float* input, float* output, size_t frames) {
   return guarded([&] {

@@ -4,6 +4,7 @@
 #include "nnet/cpu/packed_weights.h"
 #include "nnet/cpu/products.h"
 #include "tests/support/reference.h"
+#include "tests/support/signals.h"
 #include "tests/support/vector_widths.h"
 
 namespace quell {
