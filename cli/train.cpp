@@ -7,13 +7,22 @@
 #include "cli/commands.h"
 #include "cli/stop_signals.h"
 #include "cli/train_options.h"
-#include "score/training_page.h"
+#include "io/paths.h"
 #include "trainer/ranks/rank.h"
 #include "trainer/run/run_folder.h"
 #include "trainer/run/run_identity.h"
+#include "trainer/task_loader.h"
 
 namespace quell {
 namespace {
+
+NamedValues values_of(const Settings& settings) {
+  NamedValues values;
+  for (const Setting& setting : settings.all()) {
+    if (auto value = setting.print(); !value.empty()) values.emplace_back(setting.name, std::move(value));
+  }
+  return values;
+}
 
 class TrainCommand : public Command {
  public:
@@ -27,9 +36,10 @@ class TrainCommand : public Command {
 
   std::string_view details() const override {
     return "Writes DIR/model.safetensors, the best by validation loss or else the last, DIR/log.jsonl,\n"
-           "DIR/report.html and a checkpoint. The same call again resumes, and more steps extend the run.\n"
-           "SIGINT, SIGTERM, SIGUSR1 and --time-limit save it and stop with status 75. Under mpirun or srun,\n"
-           "each process takes a GPU and its share of --batch.\n\n"
+           "DIR/report.html, events for TensorBoard and a checkpoint.\n"
+           "The same call again resumes, and more steps extend the run.\n"
+           "SIGINT, SIGTERM, SIGUSR1 and --time-limit save it and stop with status 75. Under mpirun or\n"
+           "srun --mpi=pmix, each process with the same --out takes a GPU and its share of --batch.\n\n"
            "  quell train --config recipes/quickstart/train.ini --noisy pairs/noisy --clean pairs/clean --out run/\n"
            "  quell train --config recipes/default/train.ini --speech speech/ --noise noise/ --out run/";
   }
@@ -37,7 +47,7 @@ class TrainCommand : public Command {
   ExitStatus run(const Context& context) override {
     catch_stop_signals();
     options_.sources.validate();
-    Rank rank(context.reporter);
+    Rank rank(context.reporter, place_of(options_.out));
     const Context own{rank, rank.threads(*context.settings.find("threads"), context.threads), context.settings};
     const auto device = rank.open_device(options_.device);
     const ExitStatus status = run_as(rank.ranks(), *device, own);
@@ -63,7 +73,7 @@ class TrainCommand : public Command {
     const bool was_complete = checkpoint && checkpoint->state.steps_done == total_steps(checkpoint->steps_per_epoch);
     const bool is_complete = was_complete || train(ranks, device, std::move(checkpoint), context);
     if (folder_) {
-      write_training_page(options_.out, context.settings);
+      if (!is_complete) folder_->report();
       const char* outcome = was_complete ? "The run is complete already; more steps would extend it. See" : "Wrote";
       context.reporter.note(fmt::format("{} {}", outcome, folder_->model_path().string()));
       folder_.reset();
@@ -83,7 +93,7 @@ class TrainCommand : public Command {
     std::optional<Checkpoint> run;
     if (ranks.is_leader() && std::filesystem::is_regular_file(path)) {
       const Checkpoint whole = load_checkpoint(path);
-      run = {whole.identity, whole.steps_per_epoch, whole.total_steps};
+      run = {whole.identity, whole.steps_per_epoch, whole.total_steps, whole.planned_steps};
     }
     share(ranks, run);
     return run;
@@ -115,11 +125,14 @@ class TrainCommand : public Command {
     const auto backend = device.open_training_backend(context.threads);
     const auto exchange = options_.sums.open(*backend, ranks);
     TaskContext task_context(device, *backend, context.threads, context.reporter, {ranks, exchange.get()});
-    Task task = options_.sources.load(task_context, config);
+    auto [task, recordings] = load_task(task_context, options_.sources, config);
     if (const std::string fusion = task.learner->describe_fusion(); !fusion.empty()) context.reporter.note(fusion);
     const OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
     const Schedule& schedule = optimiser.schedule;
     Trainer trainer(*backend, std::move(task), optimiser, task_context);
+    if (folder_)
+      folder_->monitor(
+          {config.model, std::move(recordings), context.threads, {schedule.total_steps, values_of(context.settings)}});
 
     Checkpointing checkpointing{.save =
                                     [&](TrainerState state, const RunRecord& record) {
@@ -137,12 +150,19 @@ class TrainCommand : public Command {
     context.reporter.note(fmt::format("Training for {} steps on {} ({}){}", schedule.total_steps, device.name(),
                                       device.description(),
                                       ranks.count() > 1 ? fmt::format(", as one of {} ranks", ranks.count()) : ""));
-    options_.loop.remedy += ", with another --out; this one keeps its last good checkpoint";
     LastWeights unused;
-    run_training(trainer, options_.loop, folder_ ? static_cast<RunOutput&>(*folder_) : unused, context.reporter,
-                 checkpointing);
+    const RunRecord record =
+        run_training(trainer, options_.loop_for(schedule.steps_per_epoch),
+                     folder_ ? static_cast<RunOutput&>(*folder_) : unused, context.reporter, checkpointing);
 
-    if (trainer.steps_done() == schedule.total_steps) return true;
+    if (trainer.steps_done() == schedule.total_steps) {
+      if (record.best_step == 0) {
+        context.reporter.warn(
+            "no step did better in validation than the starting model, so that is the result. Try a lower "
+            "learning-rate");
+      }
+      return true;
+    }
     context.reporter.note(fmt::format("Stopped after step {} of {}; the same call goes on from there",
                                       trainer.steps_done(), schedule.total_steps));
     return false;

@@ -26,6 +26,8 @@ struct TrainOptions {
   void continue_run(const Checkpoint& run);
   /// Follows the parsing of `given`, which `declare` filled: reads the model to start from and completes `config`.
   void resolve(const Settings& given, const Device& on, Reporter& reporter);
+  /// `loop`, with what follows from the other options.
+  LoopOptions loop_for(int64_t steps_per_epoch) const;
 
  private:
   Settings* settings_ = nullptr;

@@ -3,30 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
-#include <array>
 #include "features/log_spectra.h"
 #include "io/byte_order.h"
 #include "score/html.h"
 
 namespace quell {
 namespace {
-
-/// Mono 16-bit WAV in memory, where AudioWriter does not write.
-std::string wav_bytes(const MonoAudio& audio) {
-  constexpr std::endian kOrder = std::endian::little;
-  const auto rate = static_cast<uint32_t>(audio.rate), size = static_cast<uint32_t>(2 * audio.samples.size());
-  std::string bytes = "RIFF";
-  append_number<uint32_t>(bytes, 36 + size, kOrder);
-  // Its size; integers in one channel; frames and bytes a second; 2 bytes of 16 bits.
-  append_numbers<uint32_t>(bytes += "WAVEfmt ", std::array<uint32_t, 5>{16, 0x10001, rate, 2 * rate, 0x100002}, kOrder);
-  append_number<uint32_t>(bytes += "data", size, kOrder);
-  for (const float sample : audio.samples)
-    append_number<int16_t>(bytes, std::lround(std::clamp(sample * 32768, -32768.0F, 32767.0F)), kOrder);
-  return bytes;
-}
 
 /// A byte for each pixel, from the top left, that page.js turns into a colour.
 std::string levels(const Matrix& spectra, float loudest) {
@@ -41,14 +27,27 @@ std::string levels(const Matrix& spectra, float loudest) {
 
 }  // namespace
 
-std::string audio_figures(const std::vector<std::pair<std::string, MonoAudio>>& versions) {
+std::string wav_bytes(const MonoAudio& audio) {
+  constexpr std::endian kOrder = std::endian::little;
+  const auto rate = static_cast<uint32_t>(audio.rate), size = static_cast<uint32_t>(2 * audio.samples.size());
+  std::string bytes = "RIFF";
+  append_number<uint32_t>(bytes, 36 + size, kOrder);
+  // Its size; integers in one channel; frames and bytes a second; 2 bytes of 16 bits.
+  append_numbers<uint32_t>(bytes += "WAVEfmt ", std::array<uint32_t, 5>{16, 0x10001, rate, 2 * rate, 0x100002}, kOrder);
+  append_number<uint32_t>(bytes += "data", size, kOrder);
+  for (const float sample : audio.samples)
+    append_number<int16_t>(bytes, std::lround(std::clamp(sample * 32768, -32768.0F, 32767.0F)), kOrder);
+  return bytes;
+}
+
+std::string audio_figures(const AudioVersions& versions) {
   std::vector<Matrix> spectra;
   float loudest = 0;
   for (const auto& [name, audio] : versions) {
     spectra.push_back(log_power_spectra(audio.samples, Framing::standard(audio.rate)));
     loudest = std::max(loudest, std::ranges::max(spectra.back().values()));
   }
-  std::string html;
+  std::string html = "<div class=\"figures\">\n";
   for (size_t i = 0; i < versions.size(); ++i) {
     const auto& [name, audio] = versions[i];
     html += fmt::format(R"(<figure><figcaption>{0} <small>{1:.1f} s, 0 to {2:g} kHz</small></figcaption>
@@ -59,7 +58,7 @@ std::string audio_figures(const std::vector<std::pair<std::string, MonoAudio>>& 
                         spectra[i].rows(), spectra[i].cols(), base64(levels(spectra[i], loudest)),
                         base64(wav_bytes(audio)));
   }
-  return html;
+  return html + "</div>\n";
 }
 
 }  // namespace quell

@@ -8,8 +8,14 @@
 
 namespace quell {
 
-/// An HTML figure for each named version of a recording, with its spectrogram and a player that holds the audio.
-/// The spectrograms share one scale of colours.
-std::string audio_figures(const std::vector<std::pair<std::string, MonoAudio>>& versions);
+/// The named versions of one recording, none of them empty.
+using AudioVersions = std::vector<std::pair<std::string, MonoAudio>>;
+
+/// A row of HTML figures, each with a version's spectrogram and a player that holds its audio. The spectrograms share
+/// one scale of colours.
+std::string audio_figures(const AudioVersions& versions);
+
+/// Mono 16-bit WAV in memory, where AudioWriter does not write.
+std::string wav_bytes(const MonoAudio& audio);
 
 }  // namespace quell

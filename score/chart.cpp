@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -74,6 +75,7 @@ enum class Look { lines, areas };
 
 std::string figure(std::string_view title, std::string_view x_label, const std::vector<Curve>& curves, Look look) {
   constexpr size_t kMostDots = 40;
+  constexpr std::array kColours = {"main", "quiet", "third", "fourth", "fifth", "sixth"};
   Extent across, up;
   for (const auto& curve : curves) {
     for (const auto& point : curve.points) {
@@ -85,7 +87,7 @@ std::string figure(std::string_view title, std::string_view x_label, const std::
   const Axis x(across, kLeft, kRight, look == Look::lines ? 1 : 0), y(up, kBottom, kTop, look == Look::areas ? 1 : 0);
   std::string svg = grid(x, y, x_label), legend;
   for (const auto& curve : curves) {
-    const std::string_view colour = &curve == &curves.back() ? "main" : "quiet";
+    const std::string_view colour = kColours[(&curves.back() - &curve) % kColours.size()];
     if (curves.size() > 1) legend += fmt::format(R"( <span class="key {}">{}</span>)", colour, escaped(curve.name));
     std::string points, dots;
     for (const auto& point : curve.points) {

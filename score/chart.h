@@ -10,7 +10,7 @@ struct Point {
   double x, y;
 };
 
-/// A named line. The first of a chart is drawn in a quiet colour if there is a second to stand out from it.
+/// A named line. The last of a chart has the colour that stands out.
 struct Curve {
   std::string name;
   std::vector<Point> points;

@@ -4,174 +4,158 @@
 #include <atomic>
 #include <cmath>
 #include <map>
-#include <set>
-#include <tuple>
 #include <variant>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
-#include "io/audio_reader.h"
-#include "io/lists.h"
-#include "io/sources.h"
-#include "score/measures/distortion.h"
+#include "io/mono_audio.h"
+#include "score/joined_tables.h"
+#include "score/measures/alignment.h"
+#include "score/measures/scores.h"
+#include "score/measures/stoi.h"
 
 namespace quell {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// A folder that cannot be read is left out as a file would be.
-std::vector<SourceFile> find_files(const fs::path& source, ScorePlan& plan, Reporter& reporter) {
-  Listing listing = scan_source(source);
-  name_other_recordings(listing, reporter);
-  if (listing.files.empty()) return list_source(source);  // Which says why.
-  for (const std::string& fault : listing.faults) plan.skipped.push_back({source, fault, true});
-  plan.inputs.insert(plan.inputs.end(), {source, segments_beside(source)});
-  for (const SourceFile& file : listing.files) plan.inputs.push_back(file.path);
-  return std::move(listing.files);
-}
-
-/// The partner in `source` of each clean file that has one. The files of `source` that have none are skipped.
-std::map<std::string, SourceFile> partners_in(const fs::path& source, const std::vector<SourceFile>& clean,
-                                              const fs::path& clean_source, ScorePlan& plan, Reporter& reporter) {
-  const auto files = find_files(source, plan, reporter);
-  std::map<std::string, SourceFile> partners;
-  std::set<std::pair<fs::path, Excerpt>> paired;
-  for (const auto& pair : match_files(clean, files).pairs) {
-    partners[pair.name] = {pair.second, pair.name, pair.second_part};
-    paired.emplace(pair.second, pair.second_part);
-  }
-  for (const auto& [path, name, part] : files) {
-    if (paired.contains({path, part})) continue;
-    plan.skipped.push_back({path, FileError(path, "has no partner in {}", clean_source.string()).what(), true});
-  }
-  return partners;
-}
-
-/// A file that is sound, but that the measures have no value for.
-class Unscorable : public FileError {
- public:
-  using FileError::FileError;
-};
-
-/// Gives the scores of one version of a recording, and its shift in milliseconds.
-std::pair<Scores, double> score_version(Mono<SampleStore>& clean, const fs::path& clean_path, const SourceFile& version,
-                                        Reporter& reporter) {
+ScoredVersion score_version(Mono<SampleStore>& clean, const SourceFile& clean_file, const SourceFile& version,
+                            Reporter& reporter) {
+  constexpr int64_t kAlignedSamples = 1 << 19;
   SampleStore& reference = clean.samples;
   SampleStore degraded = store_mono(version.path, reporter, clean.rate, version.part).samples;
-  const int64_t length =
-      common_length({version.name, clean_path, version.path}, reference.size(), degraded.size(), clean.rate);
   const int64_t whole_length = reference.size();
+  const int64_t length =
+      common_length({version.name, clean_file.path, version.path}, whole_length, degraded.size(), clean.rate);
   reference.set_size(length);
   degraded.set_size(length);
   try {
     const Scores scores = score_signal(reference, degraded, clean.rate);
-    const double shift_ms = 1000.0 * time_shift(reference, degraded) / clean.rate;
+    const int64_t start = std::min(length, kAlignedSamples);
+    const int64_t lag = find_alignment(reference.at(0, start), degraded.at(0, start), clean.rate).lag;
     reference.set_size(whole_length);
-    return {scores, shift_ms};
+    return {{scores.begin(), scores.end()}, 1000.0 * lag / clean.rate, is_silent(degraded)};
   } catch (const FileError&) {
     throw;
+  } catch (const TooLittleSpeech& error) {
+    throw TooLittleSpeech("{}: {}", version.path.string(), error.what());
   } catch (const Error& error) {
-    throw Unscorable(version.path, "{}", error.what());
+    throw FileError(version.path, "{}", error.what());
   }
 }
 
-std::variant<ScoredFile, SkippedFile> score_recording(const RecordingVersions& recording, int rate,
-                                                      Reporter& reporter) {
-  try {
-    const fs::path& clean_path = recording.clean.path;
-    auto clean = store_mono(clean_path, reporter, rate, recording.clean.part);
-    ScoredFile file{.recording = recording, .seconds = static_cast<double>(clean.samples.size()) / clean.rate};
-    std::tie(file.enhanced, file.shift_ms) = score_version(clean, clean_path, recording.enhanced, reporter);
-    if (!recording.noisy.path.empty())
-      std::tie(file.noisy, file.noisy_shift_ms) = score_version(clean, clean_path, recording.noisy, reporter);
-    return file;
-  } catch (const Unscorable& error) {
-    return SkippedFile{recording.enhanced.path, error.what(), false};
-  } catch (const Error& error) {
-    return SkippedFile{recording.enhanced.path, error.what(), true};
-  }
-}
-
-void warn_of_shifts(const std::vector<ScoredFile>& files, Reporter& reporter) {
-  std::vector<std::string> shifted;
-  const auto note = [&](const fs::path& path, double shift_ms) {
-    if (shift_ms == 0) return;
-    shifted.push_back(
-        fmt::format("{} ({:.2f} ms {})", path.string(), std::abs(shift_ms), shift_ms > 0 ? "late" : "early"));
+std::variant<ScoredFile, SkippedFile> score_recording(const RecordingFiles& recording, int rate, Reporter& reporter) {
+  const bool has_reference = !recording.clean.path.empty();
+  const SourceFile& leading = has_reference ? recording.clean : recording.versions.front();
+  ScoredFile file{recording};
+  const auto skipped = [&](const Error& error, bool is_error) {
+    return SkippedFile{recording.versions[file.versions.size()].path, error.what(), is_error};
   };
-  for (const auto& file : files) {
-    note(file.recording.enhanced.path, file.shift_ms);
-    note(file.recording.noisy.path, file.noisy_shift_ms);
+  try {
+    auto audio = store_mono(leading.path, reporter, rate, leading.part);
+    file.seconds = static_cast<double>(audio.samples.size()) / audio.rate;
+    for (const SourceFile& version : recording.versions)
+      file.versions.push_back(has_reference ? score_version(audio, leading, version, reporter) : ScoredVersion());
+    return file;
+  } catch (const TooLittleSpeech& error) {
+    return skipped(error, false);
+  } catch (const Error& error) {
+    return skipped(error, true);
   }
-  if (shifted.empty()) return;
-  reporter.warn(fmt::format("{} shifted in time, which spoils the scores: {}", counted(std::ssize(shifted), "file"),
-                            abridged(shifted)));
+}
+
+void warn_of_oddities(const std::vector<ScoredFile>& files, Reporter& reporter) {
+  std::vector<std::string> shifted, silent;
+  for (const ScoredFile& file : files) {
+    for (size_t index = 0; const ScoredVersion& version : file.versions) {
+      const std::string path = file.recording.versions[index++].path;
+      if (version.is_silent) silent.push_back(path);
+      if (const double ms = version.shift_ms; ms != 0)
+        shifted.push_back(fmt::format("{} ({:.2f} ms {})", path, std::abs(ms), ms > 0 ? "late" : "early"));
+    }
+  }
+  const auto warn = [&](const std::vector<std::string>& paths, std::string_view fault) {
+    if (!paths.empty())
+      reporter.warn(fmt::format("{} {}: {}", counted(std::ssize(paths), "file"), fault, abridged(paths)));
+  };
+  warn(shifted, "shifted in time, which spoils the scores");
+  warn(silent, "silent, and scored as such");
+}
+
+void keep_shown_measures(Evaluation& evaluation) {
+  if (evaluation.options.shown_measures.empty()) return;
+  std::vector<std::string> keys;
+  for (const Measure& measure : evaluation.measures) keys.push_back(measure.key);
+  std::vector<size_t> kept;
+  for (const std::string_view word : split(evaluation.options.shown_measures, ',')) {
+    const auto found = std::ranges::find(keys, Measure::named(word).key);
+    if (found == keys.end()) throw UsageError("--measures has '{}', but there are {}", word, abridged(keys));
+    kept.push_back(found - keys.begin());
+  }
+  const auto keep = [&]<class Item>(std::vector<Item>& items) {
+    const std::vector<Item> all = std::exchange(items, {});
+    for (const size_t index : kept) items.push_back(all[index]);
+  };
+  keep(evaluation.measures);
+  for (ScoredFile& file : evaluation.files) {
+    for (ScoredVersion& version : file.versions) keep(version.values);
+  }
 }
 
 }  // namespace
 
-void ScoreOptions::declare(Settings& settings) {
-  settings.add("clean", clean, "SRC", "the references: a file, a folder or a list").required();
-  settings.add("enhanced", enhanced, "SRC", "what is scored").required();
-  settings.add("noisy", noisy, "SRC", "the input of the enhancement, to show before, after and the gain");
-  settings.add("rate", rate, {kMinAudioRate, kMaxAudioRate}, "score at this rate, instead of each reference's")
-      .value_name = "HZ";
+double Series::value(const ScoredFile& file, size_t measure) const {
+  return file.versions[version].values[measure] - (baseline ? file.versions[*baseline].values[measure] : 0);
 }
 
-double ScoredFile::value(Stage stage, size_t measure) const {
-  if (stage == Stage::gain) return enhanced[measure] - noisy[measure];
-  return (stage == Stage::noisy ? noisy : enhanced)[measure];
-}
-
-int64_t Evaluation::shifted_count() const {
-  return std::ranges::count_if(files, [](const auto& file) { return file.shift_ms != 0 || file.noisy_shift_ms != 0; });
-}
-
-std::vector<Stage> Evaluation::stages() const {
-  if (has_noisy()) return {Stage::noisy, Stage::enhanced, Stage::gain};
-  return {Stage::enhanced};
-}
-
-std::vector<double> Evaluation::values(Stage stage, size_t measure) const {
-  std::vector<double> column;
-  column.reserve(files.size());
-  for (const auto& file : files) column.push_back(file.value(stage, measure));
-  return column;
-}
-
-std::string_view stage_name(Stage stage) {
-  if (stage == Stage::gain) return "gain";
-  return stage == Stage::noisy ? "noisy" : "enhanced";
-}
-
-ScorePlan plan_scoring(const ScoreOptions& options, Reporter& reporter) {
-  ScorePlan plan;
-  const auto clean = find_files(options.clean, plan, reporter);
-  auto enhanced = partners_in(options.enhanced, clean, options.clean, plan, reporter);
-  decltype(enhanced) noisy;
-  if (!options.noisy.empty()) noisy = partners_in(options.noisy, clean, options.clean, plan, reporter);
-
-  for (const SourceFile& file : clean) {
-    const std::string& name = file.name;
-    if (enhanced.contains(name) && (options.noisy.empty() || noisy.contains(name))) {
-      plan.recordings.push_back({name, file, enhanced[name], noisy[name]});
-    } else {
-      const fs::path& source = enhanced.contains(name) ? options.noisy : options.enhanced;
-      plan.skipped.push_back({file.path, FileError(file.path, "has no partner in {}", source.string()).what(), true});
-    }
+std::vector<double> values_of(std::span<const ScoredFile> files, const Series& series, size_t measure) {
+  std::vector<double> values;
+  for (const ScoredFile& file : files) {
+    if (const double value = series.value(file, measure); !std::isnan(value)) values.push_back(value);
   }
-  if (!plan.recordings.empty()) return plan;
-  std::vector<std::string> paths;
-  paths.reserve(plan.skipped.size());
-  for (const auto& file : plan.skipped) paths.push_back(file.path);
-  throw Error("no file has a partner of the same name: {}", abridged(paths));
+  return values;
+}
+
+std::vector<Series> Evaluation::series() const {
+  std::vector<Series> all;
+  if (has_noisy()) all.push_back(noisy());
+  for (size_t index = 0; index < systems(); ++index) all.push_back(system(index));
+  for (size_t index = 1; index < systems(); ++index) all.push_back(difference(index));
+  if (has_noisy() && systems() == 1) all.push_back(gain(0));
+  return all;
+}
+
+std::vector<Group> Evaluation::groups() const {
+  std::vector<Group> all;
+  for (size_t column = 0; column < options.group_by.size(); ++column) {
+    // Numbers come first, in their own order.
+    std::map<std::pair<double, std::string>, std::vector<ScoredFile>> sorted;
+    for (const ScoredFile& file : files) {
+      const std::string& label = file.labels[column];
+      sorted[{std::fmin(to_number<double>(label).value_or(INFINITY), INFINITY), label}].push_back(file);
+    }
+    for (auto& [key, members] : sorted) all.push_back({options.group_by[column], key.second, std::move(members)});
+  }
+  return all;
+}
+
+int64_t Evaluation::shifted_count(size_t index) const {
+  return std::ranges::count_if(files, [&](const ScoredFile& file) {
+    return file.versions[index].shift_ms != 0 || (has_noisy() && file.versions.back().shift_ms != 0);
+  });
+}
+
+int64_t Evaluation::silent_count(size_t index) const {
+  return std::ranges::count_if(files, [&](const ScoredFile& file) { return file.versions[index].is_silent; });
 }
 
 Evaluation evaluate(const ScoreOptions& options, ScorePlan plan, int threads, Reporter& reporter) {
+  // Read first, so that a fault in them does not cost the whole job.
+  const JoinedTables tables(options);
   Evaluation evaluation{.options = options, .skipped = std::move(plan.skipped)};
-  const std::vector<RecordingVersions>& recordings = plan.recordings;
+  if (!options.clean.empty())
+    std::ranges::transform(kScoreKeys, std::back_inserter(evaluation.measures), Measure::named);
+
+  const std::vector<RecordingFiles>& recordings = plan.recordings;
   std::vector<std::variant<ScoredFile, SkippedFile>> outcomes(recordings.size());
   std::atomic<int64_t> done = 0;
   ThreadPool(threads).for_each(std::ssize(recordings), [&](int64_t i) {
@@ -186,8 +170,10 @@ Evaluation evaluate(const ScoreOptions& options, ScorePlan plan, int threads, Re
     }
   }
   for (const auto& file : evaluation.skipped) reporter.warn(fmt::format("{}; left out", file.message));
-  warn_of_shifts(evaluation.files, reporter);
+  warn_of_oddities(evaluation.files, reporter);
   if (evaluation.files.empty()) throw Error("no file could be scored");
+  tables.join(evaluation, reporter);
+  keep_shown_measures(evaluation);
   return evaluation;
 }
 

@@ -1,73 +1,69 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
+#include <span>
 
-#include "base/reporter.h"
-#include "base/settings.h"
-#include "io/sources.h"
-#include "score/measures/scores.h"
+#include "score/measure.h"
+#include "score/score_plan.h"
 
 namespace quell {
 
-struct ScoreOptions {
-  std::filesystem::path clean, enhanced;
-  std::filesystem::path noisy;  ///< May be empty.
-  std::optional<int> rate;
-
-  void declare(Settings& settings);
+/// What a system made of a recording, or the noisy recording itself.
+struct ScoredVersion {
+  std::vector<double> values;  ///< For each measure; NaN where a joined table has none.
+  double shift_ms = 0;         ///< By how much it lags the clean one.
+  bool is_silent = false;
 };
-
-/// The versions of one recording.
-struct RecordingVersions {
-  std::string name;
-  SourceFile clean, enhanced, noisy;
-};
-
-/// What is scored: the speech after enhancement, the speech before it, or the first less the second.
-enum class Stage { enhanced, noisy, gain };
 
 struct ScoredFile {
-  RecordingVersions recording;
+  RecordingFiles recording;
   double seconds = 0;
-  double shift_ms = 0, noisy_shift_ms = 0;  ///< By how much the enhanced and noisy files lag the clean one.
-  Scores enhanced{}, noisy{};
-
-  double value(Stage stage, size_t measure) const;
+  std::vector<ScoredVersion> versions;
+  std::vector<std::string> labels;  ///< Its value in each column of `group_by`.
 };
 
-struct SkippedFile {
-  std::filesystem::path path;
-  std::string message;  ///< Names the file and the cause.
-  bool is_error;        ///< It is unpaired, unreadable or of the wrong length, not just silent or short.
+/// One version's scores, or their paired differences from another's.
+struct Series {
+  std::string name;
+  size_t version = 0;
+  std::optional<size_t> baseline;
+
+  double value(const ScoredFile& file, size_t measure) const;
 };
 
-struct ScorePlan {
-  std::vector<RecordingVersions> recordings;
-  std::vector<SkippedFile> skipped;
-  std::vector<std::filesystem::path> inputs;  ///< Every list and recording, paired or not.
+/// Files that share a value in a column of the manifest.
+struct Group {
+  std::string column, value;
+  std::vector<ScoredFile> files;
 };
 
-/// Pairs the files. Throws an Error if none has a partner.
-ScorePlan plan_scoring(const ScoreOptions& options, Reporter& reporter);
+/// The values that the files have.
+std::vector<double> values_of(std::span<const ScoredFile> files, const Series& series, size_t measure);
 
 struct Evaluation {
   ScoreOptions options;
+  std::vector<Measure> measures;
   std::vector<ScoredFile> files;  ///< Sorted by name.
   std::vector<SkippedFile> skipped;
 
+  size_t systems() const { return options.enhanced.size(); }
   bool has_noisy() const { return !options.noisy.empty(); }
-  int64_t shifted_count() const;
-  /// Those that have scores, in the order in which they are shown.
-  std::vector<Stage> stages() const;
-  std::vector<double> values(Stage stage, size_t measure) const;
+
+  Series system(size_t index) const { return {options.names[index], index}; }
+  Series noisy() const { return {"noisy", systems()}; }
+  Series gain(size_t index) const { return {"gain", index, systems()}; }
+  Series difference(size_t index) const { return {options.names[index] + " - " + options.names[0], index, 0}; }
+  /// What tables show: any noisy input, the systems, and then the gain of one or the differences of several.
+  std::vector<Series> series() const;
+  /// For each column of `group_by` in turn, by rising value.
+  std::vector<Group> groups() const;
+
+  /// How many recordings are shifted in time, in this system's version or the noisy one.
+  int64_t shifted_count(size_t index) const;
+  int64_t silent_count(size_t index) const;
 };
 
-std::string_view stage_name(Stage stage);
-
-/// Scores every recording that can be scored, and warns of those that cannot or are shifted in time.
+/// Scores every recording that can be scored in all its versions, and warns of those that cannot, are silent or are
+/// shifted in time.
 Evaluation evaluate(const ScoreOptions& options, ScorePlan plan, int threads, Reporter& reporter);
 
 }  // namespace quell

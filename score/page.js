@@ -15,26 +15,40 @@ function paintSpectrogram(canvas) {
   canvas.getContext("2d").putImageData(image, 0, 0);
 }
 
+let sought = null;
+
 function playFromClick(event) {
   const player = event.target.nextElementSibling;
+  if (player.paused) sought = player;
   player.currentTime = (player.duration * event.offsetX) / event.target.clientWidth;
   player.play();
 }
 
-function pauseOthers(event) {
+// Another version of the same recording takes over where the one that is playing has got to.
+function takeOver({ target }) {
   for (const player of document.querySelectorAll("audio")) {
-    if (player !== event.target) player.pause();
+    if (player === target || player.paused) continue;
+    player.pause();
+    const isSibling = player.closest(".figures") === target.closest(".figures");
+    if (isSibling && target !== sought) target.currentTime = player.currentTime;
   }
+  sought = null;
 }
 
-// The first column holds names, and the others numbers.
+function reloadUnlessPlaying() {
+  if ([...document.querySelectorAll("audio")].every((player) => player.paused)) location.reload();
+}
+
+// The first column holds names, and the others numbers, or a dash for none.
 function sortBy(heading) {
   const column = heading.cellIndex;
   const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
   for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
 
-  const compare = column === 0 ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
+  const number = (text) => (isNaN(text) ? -Number.MAX_VALUE : Number(text));
+  const byNumber = (a, b) => number(a) - number(b);
+  const compare = column === 0 ? new Intl.Collator("en", { numeric: true }).compare : byNumber;
   const body = heading.closest("table").tBodies[0];
   const rows = [...body.rows].sort((a, b) => sign * compare(a.cells[column].textContent, b.cells[column].textContent));
   body.replaceChildren();
@@ -48,4 +62,5 @@ for (const canvas of document.querySelectorAll("canvas")) {
 for (const heading of document.querySelectorAll(".sortable thead th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
-document.addEventListener("play", pauseOthers, true);
+document.addEventListener("play", takeOver, true);
+if (document.querySelector("#unfinished")) setInterval(reloadUnlessPlaying, 30000);

@@ -3,95 +3,124 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "base/csv.h"
-#include "base/text.h"
-#include "score/statistics.h"
+#include "base/printable.h"
+#include "score/summary.h"
 
 namespace quell {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json means_of(const Evaluation& evaluation, Stage stage) {
-  Json means, intervals;
-  for (size_t measure = 0; measure < kMeasures.size(); ++measure) {
-    const std::string key(kMeasures[measure].key);
-    const auto [mean, margin] = estimate_mean(evaluation.values(stage, measure));
-    means[key] = mean;
-    intervals[key] = margin ? Json::array({mean - *margin, mean + *margin}) : Json();
+std::string markdown_text(std::string_view text) {
+  constexpr std::string_view kSpecial = "\\`*_[]<>|&~$";
+  std::string result;
+  for (const char letter : printable(text)) {
+    if (kSpecial.find(letter) != std::string_view::npos) result += '\\';
+    result += letter;
   }
-  means["ci95"] = intervals;
-  return means;
+  return result;
+}
+
+std::string latex_character(char letter) {
+  switch (letter) {
+    case '\\':
+      return "\\textbackslash{}";
+    case '~':
+      return "\\textasciitilde{}";
+    case '^':
+      return "\\textasciicircum{}";
+    case '<':
+      return "\\textless{}";
+    case '>':
+      return "\\textgreater{}";
+    case '|':
+      return "\\textbar{}";
+    // After the end of a row or a rule, these would be its options.
+    case '[':
+    case '*':
+      return {'{', letter, '}'};
+    default:
+      return std::string(std::string_view("#$%&_{}").find(letter) == std::string_view::npos ? "" : "\\") + letter;
+  }
+}
+
+std::string latex_text(std::string_view text) {
+  std::string result;
+  for (const char letter : printable(text)) result += latex_character(letter);
+  return result;
+}
+
+std::string latex_mean(const MeanText& cell) {
+  if (cell.mean == "-") return "--";
+  return fmt::format("${}{}$", cell.is_best ? "\\mathbf{" + cell.mean + "}" : cell.mean,
+                     cell.margin.empty() ? "" : " \\pm " + cell.margin);
 }
 
 }  // namespace
 
-std::string format_score(double value, Stage stage, size_t measure) {
-  const int decimals = kMeasures[measure].decimals;
-  return stage == Stage::gain ? fmt::format("{:+.{}f}", value, decimals) : fmt::format("{:.{}f}", value, decimals);
-}
-
-std::string format_mean(const Evaluation& evaluation, Stage stage, size_t measure) {
-  const auto [mean, margin] = estimate_mean(evaluation.values(stage, measure));
-  return format_score(mean, stage, measure) +
-         (margin ? fmt::format(" ± {:.{}f}", *margin, kMeasures[measure].decimals) : "");
-}
-
-std::string format_counts(const Evaluation& evaluation) {
-  return fmt::format("{} scored{}", counted(std::ssize(evaluation.files), "file"),
-                     evaluation.skipped.empty() ? "" : fmt::format(", {} left out", evaluation.skipped.size()));
-}
-
 std::string score_table(const Evaluation& evaluation) {
-  std::string text = fmt::format("{:<12}", "");
-  for (const Stage stage : evaluation.stages()) text += fmt::format("{:>18}", stage_name(stage));
-  for (size_t measure = 0; measure < kMeasures.size(); ++measure) {
-    text += fmt::format("\n{:<12}", kMeasures[measure].title);
-    for (const Stage stage : evaluation.stages())
-      text += fmt::format("{:>18}", format_mean(evaluation, stage, measure));
-  }
-  return fmt::format("{}\n\n{}. {}For LSD, lower is better.\n", text, format_counts(evaluation),
-                     evaluation.files.size() > 1 ? "Means with 95% intervals. " : "");
-}
+  const std::vector<Series> all = evaluation.series();
+  const auto width_of = [](const Series& series) { return std::max<size_t>(printable(series.name).size() + 2, 18); };
+  size_t margin = 12;
+  for (const Measure& measure : evaluation.measures) margin = std::max(margin, printable(measure.title).size());
 
-std::string score_json(const Evaluation& evaluation) {
-  Json json = {{"files", evaluation.files.size()}};
-  json.update(means_of(evaluation, Stage::enhanced));
-  for (const Stage stage : evaluation.stages()) {
-    if (stage != Stage::enhanced) json[std::string(stage_name(stage))] = means_of(evaluation, stage);
-  }
-  json["shifted"] = evaluation.shifted_count();
-  json["skipped"] = evaluation.skipped.size();
-  json["skipped_files"] = Json::array();
-  for (const auto& file : evaluation.skipped)
-    json["skipped_files"].push_back({{"file", file.path.string()}, {"reason", file.message}});
-  // File names need not be UTF-8.
-  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
-}
-
-std::string score_csv(const Evaluation& evaluation) {
-  auto stages = evaluation.stages();
-  std::ranges::sort(stages);  // The enhanced scores keep their columns, with or without the others.
-  std::string text = "file";
-  for (const Stage stage : stages) {
-    const std::string prefix = stage == Stage::enhanced ? "" : fmt::format("{}_", stage_name(stage));
-    for (const auto& measure : kMeasures) text += fmt::format(",{}{}", prefix, measure.key);
-  }
-  text += ",seconds,shift_ms,clean_path,enhanced_path,noisy_path\n";
-  for (const auto& file : evaluation.files) {
-    text += csv_text(file.recording.name);
-    for (const Stage stage : stages) {
-      for (size_t measure = 0; measure < kMeasures.size(); ++measure)
-        text += fmt::format(",{:.6f}", file.value(stage, measure));
+  std::string text;
+  for (const MeansTable& table : means_tables(evaluation)) {
+    if (!table.title.empty()) text += printable(table.title) + '\n';
+    text.append(margin, ' ');
+    for (const Series& series : all) text += fmt::format("{:>{}}", printable(series.name), width_of(series));
+    for (size_t measure = 0; measure < evaluation.measures.size(); ++measure) {
+      text += fmt::format("\n{:<{}}", printable(evaluation.measures[measure].title), margin);
+      for (size_t row = 0; row < all.size(); ++row)
+        text += fmt::format("{:>{}}", table.rows[row][measure].text(), width_of(all[row]));
     }
-    text += fmt::format(",{:.3f},{:.3f}", file.seconds, file.shift_ms);
-    for (const auto& path : {file.recording.clean.path, file.recording.enhanced.path, file.recording.noisy.path})
-      text += ',' + csv_text(path.string());
+    text += "\n\n";
+  }
+  return text + printable(describe_means(evaluation)) + '\n';
+}
+
+std::string score_markdown(const Evaluation& evaluation) {
+  const std::vector<Series> all = evaluation.series();
+  std::string head = "| System |", rule = "|---|";
+  for (const Measure& measure : evaluation.measures) {
+    head += fmt::format(" {} |", markdown_text(measure.title));
+    rule += "--:|";
+  }
+  std::string text;
+  for (const MeansTable& table : means_tables(evaluation)) {
+    if (!table.title.empty()) text += fmt::format("**{}**\n\n", markdown_text(table.title));
+    text += fmt::format("{}\n{}\n", head, rule);
+    for (size_t row = 0; row < all.size(); ++row) {
+      text += fmt::format("| {} |", markdown_text(all[row].name));
+      for (MeanText cell : table.rows[row]) {
+        if (cell.is_best) cell.mean = fmt::format("**{}**", cell.mean);
+        text += fmt::format(" {} |", cell.text());
+      }
+      text += '\n';
+    }
     text += '\n';
   }
-  return text;
+  return text + markdown_text(describe_means(evaluation)) + '\n';
+}
+
+std::string score_latex(const Evaluation& evaluation) {
+  const std::vector<Series> all = evaluation.series();
+  const size_t columns = evaluation.measures.size();
+  std::string text =
+      fmt::format("% {}\n% Needs \\usepackage{{booktabs}}.\n\\begin{{tabular}}{{l{}}}\n\\toprule\nSystem",
+                  printable(describe_means(evaluation)), std::string(columns, 'r'));
+  for (const Measure& measure : evaluation.measures) text += " & " + latex_text(measure.title);
+  text += " \\\\\n";
+  for (const MeansTable& table : means_tables(evaluation)) {
+    text += "\\midrule\n";
+    if (!table.title.empty())
+      text += fmt::format("\\multicolumn{{{}}}{{l}}{{\\emph{{{}}}}} \\\\\n", columns + 1, latex_text(table.title));
+    for (size_t row = 0; row < all.size(); ++row) {
+      text += latex_text(all[row].name);
+      for (const MeanText& cell : table.rows[row]) text += " & " + latex_mean(cell);
+      text += " \\\\\n";
+    }
+  }
+  return text + "\\bottomrule\n\\end{tabular}\n";
 }
 
 }  // namespace quell

@@ -4,20 +4,16 @@
 
 #include "score/evaluation.h"
 
+// The means, for people.
+
 namespace quell {
 
-/// A value with the measure's decimals; a gain has its sign.
-std::string format_score(double value, Stage stage, size_t measure);
-/// The mean and half its 95% interval, such as "0.921 ± 0.005".
-std::string format_mean(const Evaluation& evaluation, Stage stage, size_t measure);
-/// Such as "822 files scored, 2 left out".
-std::string format_counts(const Evaluation& evaluation);
-
-/// The means, for people.
+/// For a terminal, with a row for each measure.
 std::string score_table(const Evaluation& evaluation);
-/// The means, for programs: one object on one line.
-std::string score_json(const Evaluation& evaluation);
-/// A row for each scored file.
-std::string score_csv(const Evaluation& evaluation);
+
+// For a paper, with a row for each system and the best in bold.
+std::string score_markdown(const Evaluation& evaluation);
+/// A tabular that needs the package booktabs.
+std::string score_latex(const Evaluation& evaluation);
 
 }  // namespace quell

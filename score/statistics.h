@@ -11,7 +11,7 @@ struct Estimate {
   std::optional<double> margin;
 };
 
-/// `values` is not empty.
+/// The mean of no values is NaN.
 Estimate estimate_mean(std::span<const double> values);
 
 }  // namespace quell

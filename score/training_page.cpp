@@ -8,15 +8,16 @@
 
 #include "base/read_file.h"
 #include "base/text.h"
-#include "io/output_file.h"
 #include "score/chart.h"
-#include "score/html.h"
 
 namespace quell {
 namespace {
 
 /// Each number of the log by its key, against the step.
 using Log = std::map<std::string, std::vector<Point>>;
+
+constexpr std::pair<const char*, const char*> kValidMeasures[] = {{"valid_stoi", "STOI"},
+                                                                  {"valid_si_sdr", "SI-SDR (dB)"}};
 
 Log read_log(const std::filesystem::path& path) {
   Log log;
@@ -40,6 +41,11 @@ NamedValues summary(const Log& log) {
   if (log.contains("valid_loss")) {
     const Point best = std::ranges::min(log.at("valid_loss"), {}, &Point::y);
     rows.emplace_back("best validation loss", fmt::format("{:.5g} at step {:.0f}", best.y, best.x));
+    for (const auto& [key, title] : kValidMeasures) {
+      if (!log.contains(key)) continue;
+      const auto found = std::ranges::find(log.at(key), best.x, &Point::x);
+      if (found != log.at(key).end()) rows.emplace_back(fmt::format("its {}", title), fmt::format("{:.3f}", found->y));
+    }
   }
   if (log.contains("frames_per_s")) {
     auto speeds = log.at("frames_per_s");
@@ -58,22 +64,26 @@ std::string charts(Log log) {
     for (auto& curve : losses) std::erase_if(curve.points, [&](const Point& point) { return point.x < start; });
     html += line_chart("Loss after the first quarter", "step", losses);
   }
+  for (const auto& [key, title] : kValidMeasures)
+    html += line_chart(fmt::format("Validation {}", title), "step", {{"validation", log[key]}});
   return html + line_chart("Frames a second", "step", {{"speed", log["frames_per_s"]}}) +
          line_chart("Learning rate", "step", {{"rate", log["learning_rate"]}});
 }
 
 }  // namespace
 
-void write_training_page(const std::filesystem::path& folder, const Settings& settings) {
-  const Log log = read_log(folder / "log.jsonl");
-  NamedValues values;
-  for (const auto& setting : settings.all()) {
-    if (auto value = setting.print(); !value.empty()) values.emplace_back(setting.name, std::move(value));
-  }
-  const std::string body =
-      fmt::format("{}<h2>Curves</h2>\n<div class=\"figures wide\">\n{}</div>\n<h2>Settings</h2>\n{}",
-                  name_value_table(summary(log)), charts(log), name_value_table(values));
-  write_file(folder / "report.html", html_page(fmt::format("Training of {}", folder.string()), body));
+std::string training_page(const std::filesystem::path& log_path, const TrainingPage& page) {
+  const Log log = read_log(log_path);
+  std::string body;
+  if (const double step = log.contains("step") ? log.at("step").back().y : 0; step < page.total_steps)
+    body = fmt::format("<p id=\"unfinished\">As of step {:.0f} of {}.</p>\n", step, page.total_steps);
+  body += fmt::format("{}<h2>Curves</h2>\n<div class=\"figures wide\">\n{}</div>\n", name_value_table(summary(log)),
+                      charts(log));
+  if (!page.examples.empty()) body += "<h2>Examples</h2>\n<p>Held-out recordings, through the best model so far.</p>\n";
+  for (const auto& [name, versions] : page.examples)
+    body += fmt::format("<h3>{}</h3>\n{}", escaped(name), audio_figures(versions));
+  body += "<h2>Settings</h2>\n" + name_value_table(page.settings);
+  return html_page(fmt::format("Training of {}", log_path.parent_path().string()), body);
 }
 
 }  // namespace quell

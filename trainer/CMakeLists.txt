@@ -1,6 +1,7 @@
 quell_add_folder(quell_trainer SUBFOLDERS band bptrain cpu data dense losses mixing optimisers ranks run
-  PUBLIC quell_enhance quell_io
-  PRIVATE Eigen3::Eigen PkgConfig::highway PkgConfig::openblas nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PUBLIC quell_enhance quell_io quell_score
+  PRIVATE Boost::headers Eigen3::Eigen PkgConfig::highway PkgConfig::openblas nlohmann_json::nlohmann_json
+          protobuf::libprotobuf ${CMAKE_DL_LIBS})
 # Changes no result, and lets loops with comparisons vectorise.
 target_compile_options(quell_trainer PRIVATE -fno-trapping-math)
 

@@ -3,12 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "io/audio_reader.h"
 #include "io/feature_file.h"
 #include "io/sources.h"
-#include "trainer/band/band_task.h"
-#include "trainer/dense/mixed_dense_task.h"
 
 namespace quell {
 
@@ -51,36 +48,6 @@ int TaskSources::highest_rate() const {
     }
   }
   return rate;
-}
-
-// The small held-out set is read first, so that a fault in it is found at once.
-Task TaskSources::load(TaskContext& context, const TrainConfig& config) const {
-  const auto held_out = [&](const auto& open, const auto& how) {
-    decltype(open(context, noisy, clean, how).held) pairs;
-    if (valid_noisy.empty()) return pairs;
-    const auto corpus = open(context, valid_noisy, valid_clean, how);
-    return context.ranks.is_leader() ? corpus.read_all(context) : pairs;
-  };
-  const auto require_one_each = [](const char* what, size_t weights, size_t sources) {
-    if (weights == 0 || weights == sources) return;
-    throw UsageError("{0}-weights has {1} numbers, but --{0} has {2}", what, weights,
-                     counted(static_cast<int64_t>(sources), "source"));
-  };
-  if (are_mixed()) {
-    require_one_each("speech", config.mixing.speech_weights.size(), mixing.speech.size());
-    require_one_each("noise", config.mixing.noise_weights.size(), mixing.noise.size());
-  }
-  const int rate = config.model.rate;
-  const auto corpus = [&] { return open_mix_corpus(context, mixing, rate, config.mixing); };
-
-  if (config.model.network == NetworkKind::band) {
-    const std::vector<ClipPair> validation = held_out(open_clip_pairs, rate);
-    if (are_mixed()) return make_band_task(context, config, corpus(), validation);
-    return make_band_task(context, config, open_clip_pairs(context, noisy, clean, rate), validation);
-  }
-  std::vector<FramePair> validation = held_out(open_frame_pairs, config.model);
-  if (are_mixed()) return make_mixed_dense_task(context, config, corpus(), std::move(validation));
-  return make_dense_task(context, config, open_frame_pairs(context, noisy, clean, config.model), std::move(validation));
 }
 
 }  // namespace quell

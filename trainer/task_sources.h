@@ -1,7 +1,6 @@
 #pragma once
 
 #include "trainer/data/clip_corpus.h"
-#include "trainer/task.h"
 #include "trainer/train_config.h"
 
 namespace quell {
@@ -21,9 +20,6 @@ struct TaskSources {
   bool hold_features() const;
   /// That of the clean speech; 0 if it cannot be known without reading a pipe.
   int highest_rate() const;
-
-  /// Sets up the configuration's network to learn from the files. Only the leader validates.
-  Task load(TaskContext& context, const TrainConfig& config) const;
 };
 
 }  // namespace quell

@@ -22,6 +22,10 @@ void declare_run(Settings& settings, TrainConfig& config) {
   settings.add_choice<std::optional<Precision>>(
       "precision", config.precision, {{"auto", std::nullopt}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
       "of the products; weights are always kept in fp32. auto is bf16 where the device has it");
+  settings.add("hold-out", config.holds_out,
+               "without --valid-noisy, validate on a little of the data instead of learning from it");
+  settings.add("check-pairs", config.checks_pairs,
+               "mend or refuse pairs that are shifted in time, swapped or unrelated");
   config.pool.declare(settings);
 }
 
@@ -83,6 +87,18 @@ void TrainConfig::start_from(Model start, const Settings& given) {
   }
   model = start.config;
   initial = std::move(start.weights);
+  fine_tunes = true;
+}
+
+void TrainConfig::inherit(const std::map<std::string, std::string>& training, const Settings& given) {
+  Settings inherited;
+  loss.declare(inherited);
+  mixing.declare(inherited);
+  for (const Setting& setting : inherited.all()) {
+    const bool is_for_its_sources = setting.name == "speech-weights" || setting.name == "noise-weights";
+    if (training.contains(setting.name) && !is_for_its_sources && !given.find(setting.name)->was_given())
+      setting.parse(training.at(setting.name));
+  }
 }
 
 void TrainConfig::resolve(const Settings& given, const Device& device, Reporter& reporter) {
@@ -136,6 +152,7 @@ PoolRequest TrainConfig::pool_request(size_t unit_bytes) const {
           .unit_bytes = static_cast<int64_t>(unit_bytes),
           .batch = batch,
           .passes = pool.passes,
+          .planned_steps = pool.planned_steps,
           .seed = static_cast<uint64_t>(seed)};
 }
 

@@ -31,6 +31,9 @@ struct TrainConfig {
   MixerOptions mixing;
   bool mixes = false;              ///< Whether the examples are dynamic mixtures.
   std::optional<Weights> initial;  ///< Those of the model to start from, in place of random ones.
+  bool fine_tunes = false;         ///< Whether the run began with such a model.
+  bool holds_out = true;
+  bool checks_pairs = true;
   PretrainingOptions pretraining;
   PoolOptions pool;
 
@@ -44,6 +47,8 @@ struct TrainConfig {
   bool asks_for_dense(const Settings& given) const;
   /// Takes a model's shape and weights. Throws a UsageError if `given`, which `declare` filled, asks for another shape.
   void start_from(Model start, const Settings& given);
+  /// Takes the loss and the mixing from a model's training settings, except for what `given` has.
+  void inherit(const std::map<std::string, std::string>& training, const Settings& given);
 
   /// Fills in the defaults that depend on other settings or on the device, and throws a UsageError if some contradict
   /// each other. `given` is what `declare` filled.

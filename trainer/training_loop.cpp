@@ -37,9 +37,10 @@ class Loop {
         earlier_seconds_(record_.seconds),
         timed_from_step_(trainer.steps_done()) {}
 
-  void run(Reporter& reporter) {
+  RunRecord run(Reporter& reporter) {
     // The first weights may have taken hours of pre-training.
     if (checkpointing_.save && !checkpointing_.resumed) save();
+    if (options_.validates_start && step() == 0 && !record_.best_loss) validate_start();
     const int64_t valid_every = options_.valid_every.value_or(schedule_.steps_per_epoch);
     for (bool stops = is_complete(); !stops;) {
       trainer_.step();
@@ -55,6 +56,7 @@ class Loop {
       }
       reporter.progress("Training", step(), schedule_.total_steps, status_);
     }
+    return record_;
   }
 
  private:
@@ -80,17 +82,35 @@ class Loop {
                               (interval_.seconds() - seconds_saving_);
     entry.seconds = seconds();
     require_finite(std::isfinite(entry.loss));
-    if (validates) entry.validation = trainer_.validate();
-    if (entry.validation) require_finite(std::isfinite(entry.validation->loss));
+    if (validates) validate(entry);
+    if (is_complete() && !entry.validation) output_.keep(trainer_.weights());
+    restart_interval();
+    output_.log(entry);
+    status_ = describe(entry, record_);
+  }
 
-    const bool is_best = entry.validation && entry.validation->loss < record_.best_loss.value_or(INFINITY);
-    if (is_best) record_.best_loss = entry.validation->loss;
-    if (is_best || (is_complete() && !entry.validation)) output_.keep(trainer_.weights());
+  void validate(LogEntry& entry) {
+    entry.validation = trainer_.validate();
+    if (!entry.validation) return;
+    require_finite(std::isfinite(entry.validation->loss));
+    entry.validated_weights = trainer_.weights();
+    if (entry.validation->loss >= record_.best_loss.value_or(INFINITY)) return;
+    record_.best_loss = entry.validation->loss;
+    record_.best_step = step();
+    output_.keep(entry.validated_weights);
+  }
+
+  void validate_start() {
+    LogEntry entry{.seconds = seconds()};
+    validate(entry);
+    if (entry.validation) output_.log(entry);
+    restart_interval();
+  }
+
+  void restart_interval() {
     interval_ = Stopwatch();
     seconds_saving_ = 0;
     timed_from_step_ = step();
-    output_.log(entry);
-    status_ = describe(entry, record_);
   }
 
   void save() {
@@ -122,15 +142,15 @@ class Loop {
 
 void LoopOptions::declare(Settings& settings) {
   settings.add("log-every", log_every, {1, 1e12}, "steps between the lines of log.jsonl");
-  settings.add("valid-every", valid_every, {1, 1e12}, "steps between validations; an epoch, unless given");
+  settings.add("valid-every", valid_every, {1, 1e12}, "steps between validations; about an epoch, unless given");
   settings.add("checkpoint-every", checkpoint_every, {1, 1e12},
                fmt::format("steps between checkpoints; {} minutes, unless given", kCheckpointMinutes));
 }
 
-void run_training(Trainer& trainer, const LoopOptions& options, RunOutput& output, Reporter& reporter,
-                  const Checkpointing& checkpointing) {
+RunRecord run_training(Trainer& trainer, const LoopOptions& options, RunOutput& output, Reporter& reporter,
+                       const Checkpointing& checkpointing) {
   trainer.prepare();
-  Loop(trainer, options, output, checkpointing).run(reporter);
+  return Loop(trainer, options, output, checkpointing).run(reporter);
 }
 
 }  // namespace quell

@@ -14,12 +14,14 @@ struct LoopOptions {
   int64_t log_every = 100;
   std::optional<int64_t> valid_every;
   std::optional<int64_t> checkpoint_every;
+  /// Whether the first weights compete with the trained ones for the best.
+  bool validates_start = false;
   std::string remedy = "Lower learning-rate, or add warmup-steps";  ///< For the user, if the run diverges.
 
   void declare(Settings& settings);
 };
 
-/// How the steps since the last entry went.
+/// How the steps since the last entry went. One for step 0 has only a validation.
 struct LogEntry {
   int64_t step = 0;
   double epoch = 0;  ///< Passes over the data so far.
@@ -28,6 +30,7 @@ struct LogEntry {
   double frames_per_second = 0;  ///< Validation and saving aside.
   double seconds = 0;            ///< Since the first step, without the time for which the run was stopped.
   std::optional<Validation> validation;
+  Weights validated_weights;  ///< Empty without that.
 };
 
 /// Receives the results of a run.
@@ -51,6 +54,7 @@ struct LastWeights final : RunOutput {
 struct RunRecord {
   double seconds = 0;
   std::optional<double> best_loss;  ///< In validation.
+  std::optional<int64_t> best_step;
 };
 
 /// Lets a run stop and go on. A job that cannot leaves it empty.
@@ -64,7 +68,7 @@ struct Checkpointing {
 
 /// The one training loop: takes the steps that are left of the trainer's schedule, unless it is stopped. Throws an
 /// Error if the loss stops being finite.
-void run_training(Trainer& trainer, const LoopOptions& options, RunOutput& output, Reporter& reporter,
-                  const Checkpointing& checkpointing = {});
+RunRecord run_training(Trainer& trainer, const LoopOptions& options, RunOutput& output, Reporter& reporter,
+                       const Checkpointing& checkpointing = {});
 
 }  // namespace quell

@@ -7,25 +7,17 @@
 
 namespace quell {
 
-/// How a measure is named and shown.
-struct Measure {
-  std::string_view key;    ///< In JSON and CSV.
-  std::string_view title;  ///< With its unit.
-  int decimals;
-  bool higher_is_better;
-};
+/// The measures that Quell computes, as JSON and CSV name them.
+inline constexpr std::array<std::string_view, 5> kScoreKeys = {"stoi", "estoi", "si_sdr", "ssnr", "lsd"};
+inline constexpr size_t kStoiIndex = 0, kSiSdrIndex = 2;
 
-inline constexpr std::array<Measure, 5> kMeasures = {{{"stoi", "STOI", 3, true},
-                                                      {"estoi", "ESTOI", 3, true},
-                                                      {"si_sdr", "SI-SDR (dB)", 2, true},
-                                                      {"ssnr", "SSNR (dB)", 2, true},
-                                                      {"lsd", "LSD (dB)", 2, false}}};
-inline constexpr size_t kSiSdrIndex = 2;
+/// A finite value for each of those.
+using Scores = std::array<double, kScoreKeys.size()>;
 
-/// A finite value for each of kMeasures.
-using Scores = std::array<double, kMeasures.size()>;
+bool is_silent(const SampleStore& samples);
 
-/// Scores two signals of one length. Throws an Error that says why, if they cannot be scored.
+/// Scores two signals of one length. Throws an Error that says why, if they cannot be scored: TooLittleSpeech if that
+/// is for want of speech in `clean`.
 Scores score_signal(const SampleStore& clean, const SampleStore& degraded, int rate);
 
 }  // namespace quell

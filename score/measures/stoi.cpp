@@ -5,7 +5,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/error.h"
 #include "features/fft.h"
 #include "score/measures/kaiser_resampler.h"
 
@@ -121,8 +120,8 @@ Intelligibility intelligibility(const SampleStore& clean, const SampleStore& deg
   const int64_t segments = speech_frames - kSegmentFrames;
   if (segments <= 0) {
     constexpr double kHopSeconds = static_cast<double>(kHop) / kRate;
-    throw Error("too short: the reference has {:.2f} s of speech, and STOI needs {:.2f} s", speech_frames * kHopSeconds,
-                (kSegmentFrames + 1) * kHopSeconds);
+    throw TooLittleSpeech("too short: the reference has {:.2f} s of speech, and STOI needs {:.2f} s",
+                          speech_frames * kHopSeconds, (kSegmentFrames + 1) * kHopSeconds);
   }
   return {sum.stoi / segments, sum.estoi / segments};
 }

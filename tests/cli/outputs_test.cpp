@@ -60,6 +60,9 @@ TEST_F(OutputRule, ACommandReplacesItsOwnFilesButOthersOnlyWithOverwrite) {
            {"n/clean/a_snr0.wav", "mix --speech in --noise in --snr=0 --out n"},
            {"x.onnx", "export x.onnx"},
            {"r/report.html", train + " --steps 2 --out r"},
+           {"e/events.out.tfevents.quell", train + " --steps 2 --out e"},
+           {"s.md", "score --clean in --enhanced in --markdown s.md"},
+           {"s.tex", "score --clean in --enhanced in --latex s.tex"},
            {"l/log.jsonl", train + " --steps 2 --out l"}}) {
     write_file(folder / name, "precious");
     const RunResult refused = quell(call);

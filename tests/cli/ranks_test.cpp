@@ -116,6 +116,18 @@ TEST_P(OnRanks, APipeInTheCorpusIsRefused) {
          "pipe.wav: is a pipe");
 }
 
+TEST_P(OnRanks, ProcessesWithTheirOwnFoldersOrWithoutMpiRunAlone) {
+  const Words words = dense + on_device();
+  const auto launch = [&](int ranks, const std::string& suffix) {
+    const Words own_folder = {"sh", "-c", R"(exec "$@" --out "$0)" + suffix + '"', folder / "sweep"};
+    return run_process(mpirun(ranks) + own_folder + Words{quell_path(), "train"} + words);
+  };
+  expect(launch(3, "$((OMPI_COMM_WORLD_RANK / 2))"), 2, "the same --out");
+  expect(launch(2, "$OMPI_COMM_WORLD_RANK"), 0, "on its own");
+  expect(run_process(Words{"env", "SLURM_STEP_NUM_TASKS=4"} + call(words)), 0, "on its own");
+  for (const char* out : {"sweep0", "sweep1"}) expect_same_as(out);
+}
+
 TEST_P(OnRanks, ARefusalEndsAllWithItsStatus) {
   const Words words = dense + on_device();
   expect(run_process(mpirun(3) + call(words)), 2, "a batch of 16 cannot be shared equally by 3 ranks");

@@ -88,14 +88,24 @@ TEST_F(Resume, ACompleteRunSaysSoAndMoreStepsExtendIt) {
 
 TEST_F(Resume, TheBestModelOutlivesWorseOnesAndItsOwnFile) {
   // With the sides swapped, learning to remove noise makes the validation worse.
-  const Words words = {"--valid-noisy", folder / "valid/clean", "--valid-clean", folder / "valid/noisy",
-                       "--valid-every=10"};
+  const Words words = {"--valid-noisy",        folder / "valid/clean", "--valid-clean",
+                       folder / "valid/noisy", "--valid-every=10",     "--check-pairs=false"};
   expect(train(words), 0);
   const Checkpoint first = checkpoint();
   ASSERT_FALSE(first.best_weights == first.state.weights);
   fs::remove(folder / "run/model.safetensors");
   expect(train(words + Words{"--steps=50"}), 0);
   EXPECT_TRUE(load_model(folder / "run/model.safetensors").model.weights == first.best_weights);
+}
+
+TEST_F(Resume, MoreStepsDoNotChangeWhenShardsCome) {
+  const Words words = {"--pool-mb=0.15"};
+  expect(train(words + Words{"--steps=20"}), 0);
+  expect(train(words + Words{"--steps=100"}), 0);
+  expect(train(words + Words{"--steps=100", "--pool-passes=1"}, "brief"), 0);
+  expect(train(words + Words{"--steps=100"}, "longer"), 0);
+  EXPECT_TRUE(checkpoint().state.weights == checkpoint("brief").state.weights);
+  EXPECT_FALSE(checkpoint().state.weights == checkpoint("longer").state.weights);
 }
 
 TEST_F(Resume, PretrainingIsNotRepeated) {

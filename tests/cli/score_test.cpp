@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
@@ -72,7 +73,7 @@ TEST_F(Score, NamesCountsAndLeavesOutWhatItCannotScore) {
   add("brief", 0.05, kRate / 5);
   add("empty", 0.05, 0);
   add("mute");
-  write("enhanced/mute", std::vector<float>(kRate));
+  write("clean/mute", std::vector<float>(kRate));
   auto result = score({"--json"});
   EXPECT_EQ(result.status, 0);
   EXPECT_THAT(result.err, AllOf(HasSubstr("brief.wav: too short"), HasSubstr("empty.wav"), HasSubstr("mute.wav")));
@@ -88,6 +89,95 @@ TEST_F(Score, NamesCountsAndLeavesOutWhatItCannotScore) {
   EXPECT_EQ(means["files"], 1);
   EXPECT_EQ(means["skipped"], 6);
   EXPECT_EQ(means["si_sdr"], alone["si_sdr"]);
+}
+
+TEST_F(Score, CountsASilencedFileAgainstTheSystem) {
+  add("good");
+  const auto alone = json::parse(score({"--json"}).out);
+  add("mute");
+  write("enhanced/mute", std::vector<float>(kRate));
+  const auto result = score({"--json"});
+  EXPECT_THAT(result.err, HasSubstr("silent, and scored as such"));
+  const auto means = json::parse(result.out);
+  EXPECT_EQ(means["silent"], 1);
+  EXPECT_NEAR(means["stoi"], alone["stoi"].get<double>() / 2, 1e-9);
+  EXPECT_NEAR(means["si_sdr"], (alone["si_sdr"].get<double>() - 100) / 2, 1e-9);
+}
+
+TEST_F(Score, PairsTheDifferencesOfSystemsAndGroupsByAManifest) {
+  add("a", 0.01);
+  add("b", 0.1);
+  add("c", 0.3);
+  write_file(folder / "manifest.csv", "file,snr\na.wav,10\nb.wav,5\nc.wav,5\n");
+  const auto result = score({"--enhanced", folder / "noisy", "--group-by", "snr", "--json", "--csv", folder / "s.csv"});
+  ASSERT_EQ(result.status, 0) << result;
+  const json systems = json::parse(result.out).at("systems"), alone = json::parse(score({"--json"}).out);
+  EXPECT_EQ(systems[0]["name"], "enhanced");
+  EXPECT_EQ(systems[0]["ci95"], alone["ci95"]);
+  // The files differ by 30 dB, but each loses 20.
+  for (const double end : systems[1]["difference"]["ci95"]["si_sdr"]) EXPECT_NEAR(end, -20, 1);
+  const json& groups = systems[1]["groups"];
+  EXPECT_EQ(groups[0]["value"], "5");
+  EXPECT_NEAR(2 * groups[0]["stoi"].get<double>() + groups[1]["stoi"].get<double>(),
+              3 * systems[1]["stoi"].get<double>(), 1e-9);
+  EXPECT_THAT(read_lines(folder / "s.csv").at(6), AllOf(StartsWith("c,"), testing::EndsWith(",noisy")));
+
+  add("d");
+  EXPECT_THAT(score({"--group-by", "snr"}).err, HasSubstr("manifest.csv: has no row for d"));
+  EXPECT_THAT(score({"--group-by", "noise"}).err, HasSubstr("has no column 'noise', but file, snr"));
+}
+
+TEST_F(Score, JoinsMeasuresAsASpreadsheetSavesThemAndWritesAPapersTables) {
+  add("a");
+  add(kFormulaName);
+  add("c");
+  const auto joined = [&](const std::string& table) {
+    write_file(folder / "more.csv", table);
+    return run_quell({"score", "--enhanced", folder / "enhanced", folder / "noisy", "--name", "a|b_", "[5%]", "--with",
+                      folder / "more.csv", "--markdown", folder / "t.md", "--latex", folder / "t.tex"});
+  };
+  const auto result = joined(
+      "\xEF\xBB\xBF"
+      "File;System;PESQ;note\r\na.wav;a|b_;2,0;x\r\na;[5%];3;\r\n\r\nc;a|b_;1;\r\nc;[5%];;\r\n"
+      "\"'=1+1,\"\"x\"\"\";a|b_;2,5;\r\n\"'=1+1,\"\"x\"\"\";[5%];3,5;\r\n");
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.err, HasSubstr("PESQ leave out 1 recording"));
+  EXPECT_THAT(read_file(folder / "t.md"), HasSubstr(R"(| a\|b\_ | 2.25 ± 3.18 |
+| \[5%\] | **3.25** ± 3.18 |
+| \[5%\] - a\|b\_ | +1.00 ± 0.00 |)"));
+  EXPECT_THAT(read_file(folder / "t.tex"), HasSubstr(R"(a\textbar{}b\_ & $2.25 \pm 3.18$ \\
+{[}5\%] & $\mathbf{3.25} \pm 3.18$ \\)"));
+
+  EXPECT_THAT(joined(fmt::format("file,path,mos\nx,{},4\n", (folder / "noisy/./c.wav").string())).out,
+              testing::ContainsRegex("mos +- +4.000 +-"));
+  for (const auto& [table, cause] : {std::pair{"file,pesq\na,2\n", "needs a column 'path' or 'system'"},
+                                     {"file,pesq\na,2\nc,good\n", "line 3: pesq is 'good'"},
+                                     {"file,pesq\na,2,3\n", "line 2 has 3 fields"},
+                                     {"file,pesq\n\"a,2\n", "line 2: a quote is not closed"},
+                                     {"file,system,pesq\na,[5%],2\na,[5%],3\n", "lines 2 and 3"}}) {
+    const auto refused = joined(table);
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.err, AllOf(HasSubstr("more.csv"), HasSubstr(cause)));
+  }
+}
+
+TEST_F(Score, LetsSystemsBeHeardSideBySide) {
+  add("a");
+  ASSERT_EQ(
+      score({"--enhanced", folder / "noisy", "--name", "old", kScriptName, "--report", folder / "page.html"}).status,
+      0);
+  const auto answer = run_in_browser(folder / "page.html", R"js(
+    const players = [...document.querySelectorAll("audio")];
+    Object.defineProperties(players[0], { paused: { value: false }, currentTime: { value: 0.5 } });
+    players[1].dispatchEvent(new Event("play"));
+    return { heard: players.map((player) => player.ariaLabel.split(",")[0]), place: players[1].currentTime,
+             rows: [...document.querySelectorAll(".means tbody th")].map((cell) => cell.textContent) };)js");
+  if (!answer) GTEST_SKIP() << "no Chromium or Chrome";
+  auto page = json::parse(*answer);
+  EXPECT_EQ(page["errors"], json::array());
+  EXPECT_EQ(page["result"]["heard"], json({"old", kScriptName, "clean"}));
+  EXPECT_EQ(page["result"]["rows"], json({"old", kScriptName, std::string(kScriptName) + " - old"}));
+  EXPECT_EQ(page["result"]["place"], 0.5);
 }
 
 TEST_F(Score, FailsAndWritesNothingIfNoFileCanBeScored) {
@@ -163,10 +253,7 @@ TEST(TrainingPage, WorksInABrowser) {
     log += entry.dump() + '\n';
   }
   write_file(folder / "log.jsonl", log + R"({"step": 1001, "loss": null})" + "\n{\"step\": 10");
-  Settings settings;
-  std::string noisy = kScriptName;
-  settings.add("noisy", noisy, "SRC", "");
-  write_training_page(folder.path(), settings);
+  write_file(folder / "report.html", training_page(folder / "log.jsonl", {1000, {{"noisy", kScriptName}}}));
   EXPECT_THAT(read_file(folder / "report.html"),
               AllOf(HasSubstr("0.25 at step 750"), Not(testing::ContainsRegex("[^a-z]nan"))));
 

@@ -13,6 +13,7 @@
 #include "io/audio_reader.h"
 #include "io/sources.h"
 #include "nnet/cpu/cpu_backend.h"
+#include "score/measures/alignment.h"
 #include "score/measures/distortion.h"
 #include "tests/support/signals.h"
 
@@ -87,7 +88,7 @@ TEST_P(ReportedCases, NoiseIsRemovedWithNoLagAtAnyLength) {
   const auto clean = std::span(speech).first(51761);
   const std::vector<float> output = enhance(std::span(noisy).first(clean.size()));
   ASSERT_EQ(output.size(), clean.size());
-  EXPECT_EQ(time_shift(clean, output), 0);
+  EXPECT_EQ(find_alignment(clean, output, kRate).lag, 0);
   EXPECT_GT(si_sdr(clean, output), si_sdr(clean, std::span(noisy).first(clean.size())) + 3);
 }
 

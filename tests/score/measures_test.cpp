@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "score/measures/alignment.h"
 #include "score/measures/distortion.h"
 #include "score/measures/scores.h"
 #include "score/measures/stoi.h"
@@ -70,10 +71,12 @@ TEST(Metrics, FindAShiftInTimeAndNoneInMereNoise) {
     for (const double noise : {0.001, 0.1}) {
       auto moved = clean;
       std::ranges::rotate(moved, shift > 0 ? moved.end() - shift : moved.begin() - shift);
-      EXPECT_EQ(time_shift(clean, sum_of(moved, white_noise(32000, noise, 4))), shift) << noise;
+      EXPECT_EQ(find_alignment(clean, sum_of(moved, white_noise(32000, noise, 4)), 16000).lag, shift) << noise;
     }
   }
-  EXPECT_EQ(time_shift(clean, white_noise(32000, 0.1, 5)), 0);
+  const Alignment noise = find_alignment(clean, white_noise(32000, 0.1, 5), 16000);
+  EXPECT_TRUE(noise.lag == 0 && !noise.is_related);
+  EXPECT_TRUE(find_alignment(clean, scaled(clean, -1), 16000).is_inverted);
 }
 
 TEST(Metrics, SayWhyASignalHasNoScores) {
@@ -82,7 +85,6 @@ TEST(Metrics, SayWhyASignalHasNoScores) {
     return [=] { score_signal(first, second, 16000); };
   };
   EXPECT_THAT(scoring(scaled(clean, 0, 0.1F), clean), fails_with("reference is silent"));
-  EXPECT_THAT(scoring(clean, scaled(clean, 0)), fails_with("is silent"));
   EXPECT_THAT(scoring(clean, scaled(clean, std::numeric_limits<float>::quiet_NaN())), fails_with("not finite"));
   EXPECT_THAT(scoring(clean, scaled(clean, 1e30F)), fails_with("too large"));
   for (const int length : {2, 255, 3200}) {

@@ -61,6 +61,18 @@ TEST(ShardPlan, SharesOutALargeCorpusThatFitsButNotASmallOneOrNoise) {
   EXPECT_TRUE(ShardPlan(hundred_hours, request).is_whole());
 }
 
+TEST(ShardPlan, ARunOfAnEpochOrMoreHearsEveryShardByDefault) {
+  const std::vector<int64_t> lengths(4000, 100);
+  PoolRequest request{.capacity = 20000, .batch = 8};
+  const int64_t epoch = ShardPlan(lengths, request).steps_per_epoch();
+  for (const int epochs : {1, 3, 10, 50}) {
+    request.planned_steps = epochs * epoch;
+    const ShardPlan plan(lengths, request);
+    EXPECT_LE(plan.rounds_per_cycle() * plan.steps_per_round(), request.planned_steps);
+    EXPECT_EQ(plan.steps_per_round(), std::min(epochs, 10) * plan.steps_per_pass());
+  }
+}
+
 struct OneOf final : Ranks {
   explicit OneOf(Place at) : own(at) {}
   Place place() const override { return own; }
@@ -210,9 +222,8 @@ TEST_P(Pools, EveryKindOfArchiveTrainsAsItsUtterancesDoFromASmallPool) {
 
   const Weights expected = trained(corpus_of(pairs));
   for (const std::string kind : {".pfile", ".ark", ".scp", ""}) {
-    EXPECT_TRUE(trained(open_frame_pairs(context, folder / ("noisy" + kind), folder / ("clean" + kind),
-                                         config.model)) == expected)
-        << kind;
+    const PairFiles files = open_pair_files(context, folder / ("noisy" + kind), folder / ("clean" + kind), 8000, true);
+    EXPECT_TRUE(trained(open_frame_pairs(context, files, config.model)) == expected) << kind;
   }
   config.pool = {};
   EXPECT_FALSE(trained(corpus_of(pairs)) == expected);

@@ -8,7 +8,6 @@
 #include "io/audio_reader.h"
 #include "io/feature_file.h"
 #include "io/sources.h"
-#include "trainer/data/pair_samples.h"
 
 namespace quell {
 namespace {
@@ -74,11 +73,10 @@ ClipPair ClipPair::of(std::string name, std::span<const float> noisy, std::span<
   return {std::move(name), to_take(clean, 1 / gain), to_take(noise, 1 / gain), gain};
 }
 
-Corpus<ClipPair> open_clip_pairs(TaskContext& context, const fs::path& noisy, const fs::path& clean, int rate) {
-  std::vector<SourcePair> files = pair_sources(noisy, clean, Content::audio_or_features);
+Corpus<ClipPair> open_clip_pairs(TaskContext& context, const PairFiles& files) {
   std::vector<fs::path> paths;
   std::vector<SourceFile> targets;
-  for (const SourcePair& pair : files) {
+  for (const SourcePair& pair : files.pairs) {
     for (const fs::path& path : {pair.first, pair.second}) {
       if (holds_features(path, path == pair.first ? pair.first_part : pair.second_part))
         throw FileError(path, "holds features, but the band network learns from audio");
@@ -86,11 +84,12 @@ Corpus<ClipPair> open_clip_pairs(TaskContext& context, const fs::path& noisy, co
     paths.push_back(pair.second);
     targets.push_back({pair.second, pair.name, pair.second_part});
   }
-  Corpus<ClipPair> corpus{"pairs", clean, {paths.begin(), paths.end()}, claimed_lengths(context, targets, rate)};
-  corpus.pipe = find_pipe(files);
-  corpus.read = [files = std::move(files), rate](int64_t index, Reporter& reporter) {
-    const auto samples = read_pair_samples(files[index], rate, reporter);
-    return samples ? ClipPair::of(files[index].name, samples->noisy, samples->clean) : ClipPair();
+  Corpus<ClipPair> corpus{
+      "pairs", files.source, {paths.begin(), paths.end()}, claimed_lengths(context, targets, files.reader.rate)};
+  corpus.pipe = find_pipe(files.pairs);
+  corpus.read = [files](int64_t index, Reporter& reporter) {
+    const PairSamples pair = files.reader.read(files.pairs[index], reporter);
+    return length_of(pair) > 0 ? ClipPair::of(pair.name, pair.noisy, pair.clean) : ClipPair();
   };
   return corpus;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "trainer/data/corpus.h"
+#include "trainer/data/pair_samples.h"
 #include "trainer/mixing/audio_pool.h"
 #include "trainer/mixing/mixer_options.h"
 
@@ -51,7 +52,6 @@ struct ClipPair {
   }
 };
 
-Corpus<ClipPair> open_clip_pairs(TaskContext& context, const std::filesystem::path& noisy,
-                                 const std::filesystem::path& clean, int rate);
+Corpus<ClipPair> open_clip_pairs(TaskContext& context, const PairFiles& files);
 
 }  // namespace quell

@@ -6,7 +6,6 @@
 
 #include "features/log_spectra.h"
 #include "io/feature_file.h"
-#include "trainer/data/pair_samples.h"
 
 namespace quell {
 namespace {
@@ -18,19 +17,6 @@ struct Entry {
   int64_t frames = 0;
   std::function<FramePair(Reporter&)> read;
 };
-
-FramePair read_audio(const SourcePair& files, const Framing& framing, bool needs_noise, Reporter& reporter) {
-  const auto samples = read_pair_samples(files, framing.rate, reporter);
-  if (!samples) return {};
-  const auto& [noisy, clean] = *samples;
-  FramePair pair{files.name, log_power_spectra(noisy, framing), log_power_spectra(clean, framing)};
-  if (needs_noise) {
-    std::vector<float> noise(noisy.size());
-    std::ranges::transform(noisy, clean, noise.begin(), std::minus());
-    pair.noise = log_power_spectra(noise, framing);
-  }
-  return pair;
-}
 
 std::vector<IndexedUtterance> index_spectra(const fs::path& path, const Framing& framing) {
   std::vector<IndexedUtterance> index = index_features(path);
@@ -88,12 +74,12 @@ std::vector<Entry> pair_utterances(const SourcePair& files, const Framing& frami
   return entries;
 }
 
-std::vector<Entry> entries_of(TaskContext& context, std::span<const SourcePair> files, const ModelConfig& model) {
+std::vector<Entry> entries_of(TaskContext& context, const PairFiles& files, const ModelConfig& model) {
   const Framing framing = model.framing();
   std::vector<const SourcePair*> audio;
   std::vector<const SourcePair*> features;
   std::vector<SourceFile> recordings;
-  for (const SourcePair& pair : files) {
+  for (const SourcePair& pair : files.pairs) {
     const bool is_audio = !holds_features(pair.first, pair.first_part);
     if (is_audio == holds_features(pair.second, pair.second_part)) {
       throw Error("{} and {} must both be audio, or both be features", pair.first.string(), pair.second.string());
@@ -102,11 +88,14 @@ std::vector<Entry> entries_of(TaskContext& context, std::span<const SourcePair> 
     if (is_audio) recordings.push_back({pair.second, pair.name, pair.second_part});
   }
 
+  const auto shared = std::make_shared<const ModelConfig>(model);
   std::vector<Entry> entries;
   for (const int64_t samples : claimed_lengths(context, recordings, framing.rate)) {
     const SourcePair& pair = *audio[entries.size()];
-    entries.push_back({pair.second, framing.frame_count(samples),
-                       std::bind_front(read_audio, pair, framing, model.dense.needs_noise())});
+    entries.push_back(
+        {pair.second, framing.frame_count(samples), [pair, reader = files.reader, shared](Reporter& reporter) {
+           return FramePair::of(reader.read(pair, reporter), *shared);
+         }});
   }
   std::vector<std::vector<Entry>> utterances(features.size());
   for_each_file(context.threads, context.reporter, "Indexing features", std::ssize(features), [&](int64_t index) {
@@ -117,6 +106,18 @@ std::vector<Entry> entries_of(TaskContext& context, std::span<const SourcePair> 
 }
 
 }  // namespace
+
+FramePair FramePair::of(const PairSamples& samples, const ModelConfig& model) {
+  const auto& [name, noisy, clean] = samples;
+  const Framing framing = model.framing();
+  FramePair pair{name, log_power_spectra(noisy, framing), log_power_spectra(clean, framing)};
+  if (model.dense.needs_noise()) {
+    std::vector<float> noise(noisy.size());
+    std::ranges::transform(noisy, clean, noise.begin(), std::minus());
+    pair.noise = log_power_spectra(noise, framing);
+  }
+  return pair;
+}
 
 FramePair part_of(const FramePair& pair, Segment frames) {
   const auto rows_of = [&](const Matrix& whole) {
@@ -133,13 +134,11 @@ FramePair part_of(const FramePair& pair, Segment frames) {
           part_of(pair.labels, {frames.first * columns, frames.count * columns})};
 }
 
-Corpus<FramePair> open_frame_pairs(TaskContext& context, const fs::path& noisy, const fs::path& clean,
-                                   const ModelConfig& model) {
-  const std::vector<SourcePair> files = pair_sources(noisy, clean, Content::audio_or_features);
+Corpus<FramePair> open_frame_pairs(TaskContext& context, const PairFiles& files, const ModelConfig& model) {
   std::vector<Entry> entries = entries_of(context, files, model);
-  if (entries.empty()) throw FileError(clean, "holds nothing but silence");
-  Corpus<FramePair> corpus{"pairs", clean};
-  corpus.pipe = find_pipe(files);
+  if (entries.empty()) throw FileError(files.source, "holds nothing but silence");
+  Corpus<FramePair> corpus{"pairs", files.source};
+  corpus.pipe = find_pipe(files.pairs);
   for (Entry& entry : entries) {
     corpus.names.push_back(std::move(entry.name));
     corpus.lengths.push_back(entry.frames);

@@ -5,22 +5,85 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "io/audio_reader.h"
+#include "io/feature_file.h"
 #include "trainer/data/for_each_file.h"
+#include "trainer/data/pair_check.h"
 
 namespace quell {
+namespace {
 
-std::optional<PairSamples> read_pair_samples(const SourcePair& files, int rate, Reporter& reporter) {
-  PairSamples pair{read_mono(files.first, reporter, rate, files.first_part).samples,
+bool is_audio_on_disk(const SourcePair& pair) {
+  return !holds_features(pair.first, pair.first_part) && !holds_features(pair.second, pair.second_part) &&
+         find_pipe(std::span(&pair, 1)).empty();
+}
+
+std::vector<PairFinding> examine_sample(TaskContext& context, std::vector<SourcePair> pairs, int rate) {
+  constexpr size_t kSampledPairs = 32;
+  Random(0, RandomUse::shards).shuffle(std::span(pairs));
+  pairs.resize(std::min(pairs.size(), kSampledPairs));
+  std::erase_if(pairs, std::not_fn(is_audio_on_disk));
+  std::vector<PairFinding> findings(pairs.size());
+  context.threads.for_each(std::ssize(pairs), [&](int64_t index) {
+    Reporter silent;  // Warnings come when the files are read for training.
+    const PairSamples pair = PairReader{rate}.read(pairs[index], silent);
+    if (length_of(pair) > 0) findings[index] = examine_pair(pair, rate);
+  });
+  std::erase_if(findings, [](const PairFinding& finding) { return finding.rate == 0; });
+  return findings;
+}
+
+}  // namespace
+
+void PairSamples::align(int64_t lag) {
+  const int64_t length = std::max<int64_t>(std::ssize(clean) - std::abs(lag), 0);
+  std::vector<float>& late = lag > 0 ? noisy : clean;
+  late.erase(late.begin(), late.end() - length);
+  noisy.resize(length);
+  clean.resize(length);
+}
+
+PairSamples PairReader::read(const SourcePair& files, Reporter& reporter) const {
+  PairSamples pair{files.name, read_mono(files.first, reporter, rate, files.first_part).samples,
                    read_mono(files.second, reporter, rate, files.second_part).samples};
   const int64_t length = common_length(files, std::ssize(pair.noisy), std::ssize(pair.clean), rate);
   pair.noisy.resize(length);
   pair.clean.resize(length);
+  pair.align(lag);
   if (std::ranges::all_of(pair.clean, [](float sample) { return sample == 0; })) {
     warn_of_silence(files.second, reporter);
-    return std::nullopt;
+    return {};
   }
+  if (!checks) return pair;
+  const PairFinding finding = examine_pair(pair, rate);
+  if (const std::string fault = finding.fault(); !fault.empty()) {
+    reporter.warn(fmt::format("{} {}, and is passed over", files.first.string(), fault));
+    return {};
+  }
+  // No mask can turn a signal over.
+  if (finding.alignment.is_inverted) std::ranges::transform(pair.noisy, pair.noisy.begin(), std::negate());
   return pair;
+}
+
+bool PairFiles::are_audio_files() const { return std::ranges::all_of(pairs, is_audio_on_disk); }
+
+PairFiles open_pair_files(TaskContext& context, const std::filesystem::path& noisy, const std::filesystem::path& clean,
+                          int rate, bool checks) {
+  PairFiles files{clean, pair_sources(noisy, clean, Content::audio_or_features), {rate, checks}};
+  if (!checks) return files;
+  std::vector<PairFinding> sample = examine_sample(context, files.pairs, rate);
+  try {
+    files.reader.lag = common_lag(std::move(sample));
+  } catch (const Error& error) {
+    throw Error("the pairs of {} and {} cannot be used: {}. If that is meant, give --check-pairs=false", noisy.string(),
+                clean.string(), error.what());
+  }
+  if (const int64_t lag = files.reader.lag; lag != 0 && context.ranks.is_leader()) {
+    context.reporter.warn(fmt::format("{} is {:.2f} ms {} {}; the pairs are lined up as they are read", noisy.string(),
+                                      1000.0 * std::abs(lag) / rate, lag > 0 ? "behind" : "ahead of", clean.string()));
+  }
+  return files;
 }
 
 void warn_of_silence(const std::filesystem::path& path, Reporter& reporter) {

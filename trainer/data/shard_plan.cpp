@@ -105,6 +105,13 @@ void ShardPlan::deal(std::span<const Part> parts, int64_t shards) {
   }
 }
 
+// As many as still let the run hear every shard, since each further one spares the loader.
+int64_t ShardPlan::passes() const {
+  constexpr int64_t kMostPasses = 10;
+  if (request_.passes) return *request_.passes;
+  return std::clamp<int64_t>(request_.planned_steps / (rounds_per_cycle() * steps_per_pass()), 1, kMostPasses);
+}
+
 int64_t ShardPlan::rounds_per_cycle() const { return divide_up(std::ssize(shards_), readers_); }
 
 int64_t ShardPlan::shard_of(int64_t round, int reader) const {

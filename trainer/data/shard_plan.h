@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,7 +18,8 @@ struct PoolRequest {
   int64_t shortest_tape = 0;
   /// Whether a corpus that fits stays in one reader, so that any example may draw on any of it.
   bool is_kept_together = false;
-  int passes = 1;
+  std::optional<int> passes;  ///< Over a shard before it is replaced. Without it, they follow from `planned_steps`.
+  int64_t planned_steps = 0;
   uint64_t seed = 0;
 };
 
@@ -53,12 +55,13 @@ class ShardPlan {
   /// The steps that have as many examples as the corpus, and as the shards of one round.
   int64_t steps_per_epoch() const { return steps_per_epoch_; }
   int64_t steps_per_pass() const { return std::max<int64_t>(steps_per_epoch_ / rounds_per_cycle(), 1); }
-  int64_t steps_per_round() const { return has_rounds() ? request_.passes * steps_per_pass() : INT64_MAX; }
+  int64_t steps_per_round() const { return has_rounds() ? passes() * steps_per_pass() : INT64_MAX; }
   int64_t rounds_per_cycle() const;
 
   int64_t shard_of(int64_t round, int reader) const;
 
  private:
+  int64_t passes() const;
   void keep_all(std::span<const int64_t> lengths);
   void take_turns(std::span<const int64_t> lengths);
   void choose_readers(int64_t most);

@@ -13,17 +13,31 @@
 namespace quell {
 namespace {
 
-/// As Open MPI's mpirun, MPICH's and Slurm's srun tell it. An mpirun may run within an srun.
-int launched_processes() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* value = std::getenv(name)) return to_number<int>(value).value_or(1);
-  }
-  return 1;
+std::optional<int> number_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? std::nullopt : to_number<int>(value);
 }
 
-std::unique_ptr<Ranks> join_ranks() {
-  const int launched = launched_processes();
-  if (launched <= 1) return std::make_unique<Ranks>();
+/// As Open MPI's mpirun, MPICH's and Slurm's srun tell it. An mpirun may run within an srun, and srun starts unrelated
+/// tasks unless it serves MPI.
+int launched_for_mpi() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (const auto count = number_in(name)) return *count;
+  }
+  return number_in("PMIX_RANK") ? number_in("SLURM_STEP_NUM_TASKS").value_or(1) : 1;
+}
+
+/// A process on its own, which shares its machine's cards and cores with others.
+class Neighbour final : public Ranks {
+ public:
+  explicit Neighbour(Place place) : place_(place) {}
+  Place local_place() const override { return place_; }
+
+ private:
+  Place place_;
+};
+
+std::unique_ptr<Ranks> start_mpi(int launched) {
   const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libquell_mpi.so");
   if (!std::filesystem::exists(path)) throw Error("Quell was built without MPI: there is no {}", path.string());
   // Global, since MPI's own plug-ins look for it there; and never unloaded.
@@ -40,9 +54,30 @@ std::unique_ptr<Ranks> join_ranks() {
   return ranks;
 }
 
+std::unique_ptr<Ranks> join_ranks(const std::string& output, Reporter& reporter) {
+  const int launched = launched_for_mpi();
+  if (launched <= 1) {
+    const int tasks = number_in("SLURM_STEP_NUM_TASKS").value_or(1);
+    if (tasks <= 1) return std::make_unique<Ranks>();
+    reporter.note(
+        fmt::format("Running on its own, as one of {} tasks of srun; --mpi=pmix would make them one run", tasks));
+    return std::make_unique<Neighbour>(Ranks::Place{number_in("SLURM_LOCALID").value_or(0)});
+  }
+  std::unique_ptr<Ranks> ranks = start_mpi(launched);
+  std::string leaders = output;
+  ranks->broadcast(leaders);
+  double alike = leaders == output ? 1 : 0;
+  ranks->sum({&alike, 1});
+  if (alike == launched) return ranks;
+  if (alike > 1) throw UsageError("give all {} processes the same --out, for one run, or each its own", launched);
+  reporter.note(fmt::format("Running on its own, since the {} processes differ in --out", launched));
+  ranks->finish();
+  return std::make_unique<Neighbour>(ranks->local_place());
+}
+
 }  // namespace
 
-Rank::Rank(Reporter& reporter) : reporter_(reporter), ranks_(join_ranks()) {}
+Rank::Rank(Reporter& reporter, const std::string& output) : reporter_(reporter), ranks_(join_ranks(output, reporter)) {}
 
 std::unique_ptr<Device> Rank::open_device(const DeviceChoice& choice) {
   auto device = choice.open(*this, ranks_->local_place().index);

@@ -11,8 +11,9 @@ namespace quell {
 /// leader has to say, and only the warnings of the others.
 class Rank final : public Reporter {
  public:
-  /// Loads MPI if a launcher has started several processes, and waits for them.
-  explicit Rank(Reporter& reporter);
+  /// Loads MPI if a launcher has started several processes, and waits for them. They are the ranks of one job
+  /// if all give the same `output`, and each is on its own if all differ.
+  explicit Rank(Reporter& reporter, const std::string& output = {});
 
   Ranks& ranks() const { return *ranks_; }
   /// Takes a card by the rank's place on its machine. Throws an Error unless all ranks get the same kind of device.

@@ -27,11 +27,13 @@ std::string describe_run(const Checkpoint& checkpoint) {
   nlohmann::json run = {{"settings", checkpoint.identity},
                         {"steps_per_epoch", checkpoint.steps_per_epoch},
                         {"total_steps", checkpoint.total_steps},
+                        {"planned_steps", checkpoint.planned_steps},
                         {"step", checkpoint.state.steps_done},
                         {"unlogged_loss", checkpoint.state.loss.total},
                         {"unlogged_steps", checkpoint.state.loss.steps},
                         {"seconds", checkpoint.record.seconds}};
   if (checkpoint.record.best_loss) run["best_valid_loss"] = *checkpoint.record.best_loss;
+  if (checkpoint.record.best_step) run["best_step"] = *checkpoint.record.best_step;
   return run.dump();
 }
 
@@ -47,6 +49,8 @@ Checkpoint parse_run(std::string_view text) {
     checkpoint.state.loss.steps = to_count(run.at("unlogged_steps"));
     run.at("seconds").get_to(checkpoint.record.seconds);
     if (run.contains("best_valid_loss")) checkpoint.record.best_loss = run["best_valid_loss"].get<double>();
+    if (run.contains("best_step")) checkpoint.record.best_step = to_count(run["best_step"]);
+    if (run.contains("planned_steps")) checkpoint.planned_steps = to_count(run["planned_steps"]);
   } catch (const nlohmann::json::exception&) {
     throw Error("its description of the run is damaged");
   }
@@ -58,24 +62,28 @@ Checkpoint parse_run(std::string_view text) {
   return checkpoint;
 }
 
-/// States the settings of a run that format 1 took for granted.
 void migrate(RunIdentity& identity) {
   migrate_model_settings(identity);
-  if (identity["network"] == "band") {
-    identity.insert(
-        {{"resynthesise", "false"}, {"short-frame-weight", "0"}, {"compression-floor", "0"}, {"root-loss", "false"}});
-    // Its checksum covers the arrays' names.
-    if (!identity["init"].empty()) identity.erase("init");
-  }
-  if (!identity.contains("snr")) return;
-  identity.insert({{"source-balance", "1"}, {"synthetic-rooms", "0"}, {"dereverberate", "false"}});
-  for (const char* name : {"faint", "hum", "wind", "whisper", "thin-voice", "high-pass", "matched-band", "wide-band",
-                           "muted-start", "pause"}) {
-    identity.emplace(fmt::format("{}-share", name), "0");
-  }
+  migrate_training_settings(identity);
+  // Its checksum covers the arrays' names.
+  if (identity["network"] == "band" && !identity["init"].empty()) identity.erase("init");
 }
 
 }  // namespace
+
+void migrate_training_settings(RunIdentity& settings) {
+  settings.insert({{"hold-out", "false"}, {"check-pairs", "false"}});
+  if (settings["network"] == "band") {
+    settings.insert(
+        {{"resynthesise", "false"}, {"short-frame-weight", "0"}, {"compression-floor", "0"}, {"root-loss", "false"}});
+  }
+  if (!settings.contains("snr")) return;
+  settings.insert({{"source-balance", "1"}, {"synthetic-rooms", "0"}, {"dereverberate", "false"}});
+  for (const char* name : {"faint", "hum", "wind", "whisper", "thin-voice", "high-pass", "matched-band", "wide-band",
+                           "muted-start", "pause"}) {
+    settings.emplace(fmt::format("{}-share", name), "0");
+  }
+}
 
 std::string encode_checkpoint(const Checkpoint& checkpoint) {
   Weights tensors;

@@ -19,6 +19,7 @@ struct Checkpoint {
   RunIdentity identity;
   int64_t steps_per_epoch = 1;
   int64_t total_steps = 1;
+  int64_t planned_steps = 0;  ///< As in PoolOptions.
   TrainerState state;
   RunRecord record;
   Weights best_weights;  ///< Those that had the record's best loss; empty if it has none.
@@ -26,6 +27,9 @@ struct Checkpoint {
   /// The best weights by validation loss, or else the last.
   const Weights& model_weights() const { return record.best_loss ? best_weights : state.weights; }
 };
+
+/// States the training settings, by name, that format 1 took for granted.
+void migrate_training_settings(RunIdentity& settings);
 
 std::string encode_checkpoint(const Checkpoint& checkpoint);
 

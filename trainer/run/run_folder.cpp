@@ -18,8 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kLogName = "log.jsonl";
-
 /// A run that was killed while it wrote may have left an OutputFile as large as a checkpoint.
 void remove_partial_files(const fs::path& folder) {
   for (const fs::path& path : fs::directory_iterator(folder)) {
@@ -29,17 +27,20 @@ void remove_partial_files(const fs::path& folder) {
 
 }  // namespace
 
-RunFolder::RunFolder(fs::path folder, TrainConfig config, Outputs& outputs, Reporter& reporter)
-    : folder_(std::move(folder)), config_(std::move(config)), reporter_(reporter) {
+RunFolder::RunFolder(fs::path folder, const TrainConfig& config, Outputs& outputs, Reporter& reporter)
+    : folder_(std::move(folder)), config_(config), reporter_(reporter) {
   if (!fs::exists(folder_)) return;
   if (!fs::is_directory(folder_)) throw FileError(folder_, "is not a folder");
   if (fs::exists(model_path()) && !fs::exists(checkpoint_path()) && !outputs.overwrites()) {
     throw UsageError("{} holds a model but no checkpoint to go on from; choose another --out", folder_.string());
   }
-  // These two change all the time, so no ledger lists them: they are known by what they hold.
-  for (const auto& [name, mark] : {std::pair{kLogName, R"("frames_per_s":)"}, {"report.html", "<title>Training of "}}) {
+  // These change all the time, so no ledger lists them: they are known by what they hold.
+  for (const auto& [name, mark] : {std::pair{RunMonitor::kLogName, R"("frames_per_s":)"},
+                                   {RunMonitor::kEventsName, EventFile::kMark},
+                                   {RunMonitor::kReportName, "<title>Training of "}}) {
     const fs::path path = folder_ / name;
-    if (name == kLogName && fs::exists(checkpoint_path())) continue;  // A kill may have left half of its first line.
+    // A kill may have cut short the start of one that grows.
+    if (name != std::string_view(RunMonitor::kReportName) && fs::exists(checkpoint_path())) continue;
     if (is_file(path) && read_file(path).find(mark) == std::string::npos) outputs.claim(path);
   }
   lock();
@@ -63,9 +64,16 @@ std::optional<Checkpoint> RunFolder::open_run(RunIdentity identity) {
 
   Checkpoint checkpoint = load_checkpoint(checkpoint_path());
   require_same_run(checkpoint);
-  log_.emplace(folder_ / kLogName, checkpoint.state.steps_done);
-  if (checkpoint.state.steps_done > 0) keep(checkpoint.model_weights());
+  const bool has_model = checkpoint.state.steps_done > 0 || checkpoint.record.best_loss;
+  logged_step_ = has_model ? checkpoint.state.steps_done : -1;
+  if (checkpoint.record.best_loss) kept_ = std::make_shared<Weights>(checkpoint.best_weights);
+  if (has_model) write_model(checkpoint.model_weights());
   return checkpoint;
+}
+
+void RunFolder::monitor(RunMonitor::Setup setup) {
+  monitor_setup_ = std::move(setup);
+  if (logged_step_) monitor_.emplace(folder_, *logged_step_, std::move(monitor_setup_));
 }
 
 void RunFolder::require_same_run(const Checkpoint& checkpoint) const {
@@ -80,11 +88,11 @@ void RunFolder::require_same_run(const Checkpoint& checkpoint) const {
   }
 }
 
-void RunFolder::log(const LogEntry& entry) { log_.value().append(entry); }
+void RunFolder::log(const LogEntry& entry) { monitor_.value().log(entry, kept_); }
 
 void RunFolder::keep(Weights weights) {
-  kept_ = std::move(weights);
-  write_model(kept_);
+  kept_ = std::make_shared<Weights>(std::move(weights));
+  write_model(*kept_);
 }
 
 void RunFolder::save(const Schedule& schedule, TrainerState state, const RunRecord& record) {
@@ -93,22 +101,24 @@ void RunFolder::save(const Schedule& schedule, TrainerState state, const RunReco
     lock();
     if (fs::exists(checkpoint_path())) throw FileError(folder_, "was taken by another run while this one started");
   }
-  if (!log_) log_.emplace(folder_ / kLogName, 0);
-  log_->sync();
+  if (monitor_) monitor_->sync();
   const Checkpoint checkpoint{.identity = identity_,
                               .steps_per_epoch = schedule.steps_per_epoch,
                               .total_steps = schedule.total_steps,
+                              .planned_steps = config_.pool.planned_steps,
                               .state = std::move(state),
                               .record = record,
-                              .best_weights = record.best_loss ? kept_ : Weights()};
+                              .best_weights = record.best_loss ? *kept_ : Weights()};
   write_file(checkpoint_path(), encode_checkpoint(checkpoint));
   if (checkpoint.state.steps_done > 0) write_model(checkpoint.model_weights());
+  if (!monitor_) monitor_.emplace(folder_, -1, std::move(monitor_setup_));
 }
 
 // A file that is right already keeps its date, by which scripts judge what to do again.
 void RunFolder::write_model(const Weights& weights) {
   Settings training;
-  config_.declare_training(training);
+  TrainConfig recorded = config_;
+  recorded.declare_training(training);
   const std::string bytes = encode_model({config_.model, weights}, training);
   if (!fs::exists(model_path()) || read_file(model_path()) != bytes) write_file(model_path(), bytes);
 }

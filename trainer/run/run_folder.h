@@ -5,7 +5,7 @@
 
 #include "io/outputs.h"
 #include "trainer/run/checkpoint.h"
-#include "trainer/run/run_log.h"
+#include "trainer/run/run_monitor.h"
 #include "trainer/train_config.h"
 
 namespace quell {
@@ -17,8 +17,8 @@ class RunFolder final : public RunOutput {
   static constexpr const char* kCheckpointName = "checkpoint.safetensors";
 
   /// Throws an Error if another run is using the folder or `outputs` forbids a file, and a UsageError if it has a
-  /// model but no checkpoint.
-  RunFolder(std::filesystem::path folder, TrainConfig config, Outputs& outputs, Reporter& reporter);
+  /// model but no checkpoint. `config` must outlive this.
+  RunFolder(std::filesystem::path folder, const TrainConfig& config, Outputs& outputs, Reporter& reporter);
 
   std::filesystem::path model_path() const { return folder_ / "model.safetensors"; }
   std::filesystem::path checkpoint_path() const { return folder_ / kCheckpointName; }
@@ -26,11 +26,15 @@ class RunFolder final : public RunOutput {
   /// Comes first. Gives the checkpoint to go on from, if there is one. If that is of another run, or of a longer one,
   /// it throws a UsageError that names the settings, and changes nothing.
   std::optional<Checkpoint> open_run(RunIdentity identity);
+  /// Comes before any step.
+  void monitor(RunMonitor::Setup setup);
 
   void log(const LogEntry& entry) override;
   void keep(Weights weights) override;
   /// Replaces the checkpoint once the new one is whole, and leaves a model that goes with it.
   void save(const Schedule& schedule, TrainerState state, const RunRecord& record);
+  /// Brings the report up to date, after a stop.
+  void report() { monitor_.value().report(kept_); }
 
  private:
   void lock();
@@ -38,12 +42,14 @@ class RunFolder final : public RunOutput {
   void write_model(const Weights& weights);
 
   std::filesystem::path folder_;
-  TrainConfig config_;
+  const TrainConfig& config_;
   Reporter& reporter_;
   Descriptor lock_;
   RunIdentity identity_;
-  std::optional<RunLog> log_;  ///< There from the first checkpoint on.
-  Weights kept_;
+  std::optional<int64_t> logged_step_;  ///< Up to which an earlier call's log holds.
+  RunMonitor::Setup monitor_setup_;
+  std::optional<RunMonitor> monitor_;  ///< There from the first checkpoint on.
+  std::shared_ptr<const Weights> kept_;
 };
 
 }  // namespace quell

@@ -1,13 +1,8 @@
 #include "trainer/run/run_log.h"
 
-#include <fcntl.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
-
-#include "base/error.h"
-#include "base/read_file.h"
 
 namespace quell {
 namespace {
@@ -17,7 +12,8 @@ size_t length_up_to(std::string_view log, int64_t step) {
   size_t length = 0;
   for (size_t start = 0, end = 0; (end = log.find('\n', start)) != std::string_view::npos; start = end + 1) {
     const auto entry = nlohmann::json::parse(log.substr(start, end - start), nullptr, /*allow_exceptions=*/false);
-    if (entry.contains("step") && entry["step"].is_number() && entry["step"] <= step) length = end + 1;
+    if (entry.contains("step") && entry["step"].is_number() && entry["step"].get<double>() <= static_cast<double>(step))
+      length = end + 1;
   }
   return length;
 }
@@ -25,36 +21,24 @@ size_t length_up_to(std::string_view log, int64_t step) {
 }  // namespace
 
 RunLog::RunLog(std::filesystem::path path, int64_t step)
-    : path_(std::move(path)), file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
-  if (!file_) fail();
-  const std::string lines = read_file(path_);
-  if (const size_t length = length_up_to(lines, step); length < lines.size()) resize_file(path_, length);
-}
+    : file_(std::move(path), [step](std::string_view lines) { return length_up_to(lines, step); }) {}
 
-void RunLog::append(const LogEntry& entry) {
-  nlohmann::ordered_json line = {{"step", entry.step},
-                                 {"epoch", entry.epoch},
-                                 {"loss", entry.loss},
-                                 {"learning_rate", entry.learning_rate},
-                                 {"frames_per_s", std::llround(entry.frames_per_second)},
-                                 {"seconds", entry.seconds}};
+void RunLog::append(const LogEntry& entry, const SpeechScores& scores) {
+  nlohmann::ordered_json line = {{"step", entry.step}, {"epoch", entry.epoch}};
+  if (entry.step > 0) {
+    line["loss"] = entry.loss;
+    line["learning_rate"] = entry.learning_rate;
+    line["frames_per_s"] = std::llround(entry.frames_per_second);
+  }
+  line["seconds"] = entry.seconds;
   if (entry.validation) {
     line["valid_loss"] = entry.validation->loss;
+    if (scores.stoi) line["valid_stoi"] = *scores.stoi;
+    if (scores.si_sdr) line["valid_si_sdr"] = *scores.si_sdr;
     line["worst_file"] = entry.validation->worst_file;
     line["worst_file_loss"] = entry.validation->worst_file_loss;
   }
-  const std::string text = line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
-  for (std::string_view left = text; !left.empty();) {
-    const ssize_t written = write(file_.number(), left.data(), left.size());
-    if (written < 0) fail();
-    left.remove_prefix(written);
-  }
+  file_.append(line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }
-
-void RunLog::sync() {
-  if (fsync(file_.number()) != 0) fail();
-}
-
-void RunLog::fail() const { throw FileError(path_, "cannot be written: {}", last_system_error()); }
 
 }  // namespace quell
