@@ -9,6 +9,7 @@
 
 #include "base/limits.h"
 #include "enhance/bindings/handles.h"
+#include "enhance/bindings/python/model_file.h"
 
 namespace quell {
 namespace {
@@ -94,6 +95,7 @@ class NativeStream {
 
 void define(py::module_& module) {
   module.attr("MAX_MODEL_MIB") = kMaxModelMib;
+  define_model_file(module);
   module.def("version", quell_version);
   py::class_<NativeModel>(module, "Model")
       .def(py::init())

@@ -5,6 +5,7 @@ scale, and comes back with the same shape and type. The GIL is released while sa
 """
 
 import functools
+import importlib
 import math
 import os
 from pathlib import Path
@@ -19,6 +20,13 @@ __all__ = ["Enhancer", "Model", "enhance"]
 __version__: str = _native.version()
 
 _Sample = TypeVar("_Sample", bound=np.floating[Any] | np.int16 | np.int32)
+
+
+def __getattr__(name: str) -> Any:
+    """PyTorch is optional and slow to import, so `quell.torch` comes at its first use."""
+    if name == "torch":
+        return importlib.import_module(".torch", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 class Model:

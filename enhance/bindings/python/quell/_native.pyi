@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,11 @@ class Model:
     def enhance(
         self, samples: NDArray[np.float32], rate: int, channels: int, link_channels: bool, limit: float, /
     ) -> None: ...
+
+class ModelFile:
+    def __init__(self, path: bytes, /) -> None: ...
+    def describe(self, rate: int | None, /) -> dict[str, Any]: ...
+    def encode(self, arrays: dict[str, bytes], /) -> bytes: ...
 
 class Stream:
     def __init__(self, model: Model, rate: int, channels: int, link_channels: bool, /) -> None: ...
