@@ -145,23 +145,50 @@ train_model_in() {
 
 train_model() { train_model_in "$work/model" "$@"; }
 
-# enhance_and_score NAME MODEL CLEAN NOISY: enhances a test set and prints the table of a paper, at 16 kHz. It leaves
-# $work/enhanced/NAME and $work/scores/NAME.{txt,csv,html}.
-enhance_and_score() {
-  local name=$1 model=$2 clean=$3 noisy=$4
-  local enhanced=$work/enhanced/$name scores=$work/scores/$name
-  stage "enhance-$name" "$quell" enhance "$noisy" "$enhanced" --model "$model" --overwrite
-  mkdir -p "$work/scores"
-  stage "score-$name" output_to "$scores.txt" "$quell" score --clean "$clean" --noisy "$noisy" --enhanced "$enhanced" \
-    --rate 16000 --csv "$scores.csv" --report "$scores.html" --overwrite
-  say "Results on $name; see and hear them in $scores.html"
-  if find_python pesq numpy scipy soundfile soxr; then
-    stage "pesq-$name" output_to "$scores.pesq" "$python" "$root/recipes/pesq_row.py" "$scores.csv"
-    head -n 1 "$scores.txt" && cat "$scores.pesq" && tail -n +2 "$scores.txt"
+# download URL FILE MD5: FILE appears only if it is whole and right. An interrupted download goes on.
+download() {
+  local url=$1 file=$2 expected=$3 found is_complete=true
+  install_packages curl ca-certificates
+  say "Downloading $url"
+  # A server may refuse to go on with a file that is whole, so the checksum alone decides.
+  curl --fail --location --retry 3 --continue-at - --create-dirs --output "$file.part" "$url" || is_complete=false
+  found=$(md5sum 2>/dev/null <"$file.part") || die "$url could not be fetched"
+  if [[ ${found%% *} == "$expected" ]]; then
+    mv "$file.part" "$file"
+  elif $is_complete; then
+    rm "$file.part"
+    die "what $url sent has the MD5 checksum ${found%% *}, not $expected. Fetch $file by hand, or try again"
   else
-    say "PESQ is left out: it needs the Python packages pesq, numpy, scipy, soundfile and soxr"
-    cat "$scores.txt"
+    die "$url was cut off; the same call goes on from there"
   fi
+}
+
+# score_with NAME MEASURES RATE SCORE_OPTION...: scores with those MEASURES of measures.py too, if its packages can be
+# had. It leaves $work/scores/NAME.{txt,csv,md,tex,html}, with only $shown_measures if that is set.
+score_with() {
+  local name=$1 scores=$work/scores/$1 measures=$2 rate=$3 with=()
+  local score=("$quell" score --rate "$rate" "${@:4}" --overwrite)
+  mkdir -p "$work/scores"
+  if find_python pesq numpy soundfile soxr; then
+    stage "pair-$name" output_to /dev/null "${score[@]}" --csv "$scores.pairs.csv"
+    stage "pesq-$name" output_to "$scores.pesq.csv" "$python" "$root/recipes/measures.py" --measures "$measures" \
+      --rate "$rate" "$scores.pairs.csv"
+    with=(--with "$scores.pesq.csv")
+  else
+    say "PESQ is left out: it needs the Python packages pesq, numpy, soundfile and soxr"
+  fi
+  stage "score-$name" output_to "$scores.txt" "${score[@]}" "${with[@]}" --csv "$scores.csv" --markdown "$scores.md" \
+    --latex "$scores.tex" --report "$scores.html" ${shown_measures:+--measures "$shown_measures"}
+}
+
+# enhance_and_score NAME MODEL CLEAN NOISY: enhances a test set into $work/enhanced/NAME, and prints the table of a
+# paper, at 16 kHz.
+enhance_and_score() {
+  local name=$1 model=$2 clean=$3 noisy=$4 enhanced=$work/enhanced/$1
+  stage "enhance-$name" "$quell" enhance "$noisy" "$enhanced" --model "$model" --overwrite
+  score_with "$name" pesq,composite 16000 --clean "$clean" --noisy "$noisy" --enhanced "$enhanced"
+  say "Results on $name; see and hear them in $work/scores/$name.html"
+  cat "$work/scores/$name.txt"
 }
 
 output_to() { "${@:2}" >"$1"; }

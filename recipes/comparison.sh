@@ -49,26 +49,12 @@ prepare() {
   done
   stage mix-train mix train --speech "${option[speech]}" --noise "${option[noise]}" --snr="${option[snr]}"
   stage mix-test mix test --speech "${option[test-speech]}" --noise "${option[test-noise]}" --snr="${option[test-snr]}"
-  mkdir -p "$work/scores"
-  if ! find_python pesq numpy scipy soundfile soxr; then
-    say "PESQ is left out: it needs the Python packages pesq, numpy, scipy, soundfile and soxr"
-    python=''
-  fi
 }
 
 # train NAME OPTION...: these options win over the user's, since they make the system what it is.
 train() {
   stage "train-$1" train_model_in "$work/models/$1" --config "$recipe/train.ini" \
     --noisy "$work/train/noisy" --clean "$work/train/clean" "${train_options[@]}" "${@:2}"
-}
-
-# score NAME FOLDER
-score() {
-  local scores=$work/scores/$1
-  stage "score-$1" output_to "$scores.txt" "$quell" score --clean "$work/test/clean" --enhanced "$2" --csv "$scores.csv"
-  if [[ -n $python ]]; then
-    stage "pesq-$1" output_to "$scores.pesq" "$python" "$root/recipes/pesq_row.py" --rate "$rate" "$scores.csv"
-  fi
 }
 
 enhance() {
@@ -81,12 +67,6 @@ evaluate() {
   local model=$2
   if [[ $model != logmmse ]]; then model=$work/models/$model/model.safetensors; fi
   stage "enhance-$1" enhance "$work/enhanced/$1" --model "$model" "${@:3}"
-  score "$1" "$work/enhanced/$1"
-}
-
-baselines() {
-  score noisy "$work/test/noisy"
-  evaluate logmmse logmmse
 }
 
 train_and_evaluate() {
@@ -113,24 +93,18 @@ system() {
   running+=($!)
 }
 
-# row NAME TITLE
+# row NAME TITLE. Each is compared with the first.
 row() { names+=("$1") titles+=("$2"); }
-
-mean_of() { awk -v measure="$1" '$1 == measure { print ($2 == "(dB)" ? $3 : $2) }' "$2"; }
 
 print_table() {
   wait_for_fewer_than 1
   ! $failed || die "a system failed; the same call goes on from there"
-  local index scores pesq=-
-  say "Means on held-out speech and noise; $work/scores has their intervals and each file's scores"
-  {
-    printf '| %-32s | %5s | %5s | %8s |\n' System PESQ STOI 'LSD (dB)'
-    printf '|----------------------------------|------:|------:|---------:|\n'
-    for index in "${!names[@]}"; do
-      scores=$work/scores/${names[index]}
-      if [[ -n $python ]]; then pesq=$(mean_of PESQ "$scores.pesq"); fi
-      printf '| %-32s | %5s | %5s | %8s |\n' "${titles[index]}" "$pesq" "$(mean_of STOI "$scores.txt")" \
-        "$(mean_of LSD "$scores.txt")"
-    done
-  } | tee "$work/table.md"
+  local measures=stoi,lsd
+  # It follows all systems, of which any may have been made again.
+  last_stamp=$(find "$work/done" -name 'enhance-*' -printf '%T@ %p\n' | sort -n | tail -n 1 | cut -d ' ' -f 2-)
+  if find_python pesq numpy soundfile soxr; then measures=pesq,$measures; fi
+  shown_measures=$measures score_with all pesq "$rate" --clean "$work/test/clean" --noisy "$work/test/noisy" \
+    --enhanced "${names[@]/#/"$work/enhanced/"}" --name "${titles[@]}"
+  say "Means on held-out speech and noise; see and hear them in $work/scores/all.html"
+  tee "$work/table.md" <"$work/scores/all.md"
 }

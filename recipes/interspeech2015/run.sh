@@ -14,12 +14,11 @@ whole_method() {
   evaluate post-processed whole
 }
 
-system baselines
+system evaluate logmmse logmmse
 system train_and_evaluate plain --mfcc-weight 0 --binary-mask-weight 0 --post-process=false
 system train_and_evaluate mfcc --binary-mask-weight 0 --post-process=false
 system whole_method
 
-row noisy "Noisy"
 row logmmse "LogMMSE"
 row plain "Spectrum alone"
 row mfcc "+ MFCC outputs"

@@ -15,7 +15,7 @@ whole_method() {
   evaluate beta noise-aware --equalise beta
 }
 
-system baselines
+system evaluate logmmse logmmse
 system train_and_evaluate plain --noise-frames 0 "${no_dropout[@]}" --pretrain-epochs 0
 system train_and_evaluate pretrained --noise-frames 0 "${no_dropout[@]}"
 system train_and_evaluate dropout --noise-frames 0
@@ -23,7 +23,6 @@ system whole_method
 system train_and_evaluate ratio-mask --target ratio-mask
 system train_and_evaluate magnitude-mask --target mask
 
-row noisy "Noisy"
 row logmmse "LogMMSE"
 row plain "Plain network"
 row pretrained "+ RBM pre-training"

@@ -11,12 +11,17 @@ Trains on VoiceBank+DEMAND, enhances its test set and prints the scores.
   --download    Fetch the missing ones into CORPUS
   TRAIN_OPTION  Passed to 'quell train', such as --epochs 5"
 
-site=${VOICEBANK_URL:-https://datashare.ed.ac.uk/bitstream/handle/10283/2791}
-parts=({clean,noisy}_trainset_28spk_wav {clean,noisy}_testset_wav)
+# Each zip file's name, its bitstream in Edinburgh DataShare (handle 10283/2791), and its MD5 checksum.
+parts=(
+  'clean_trainset_28spk_wav 245452b6-6235-44b6-a6f9-e7eb19797769 d2d5a45ec32f8fcbf201bde0447e20ba'
+  'noisy_trainset_28spk_wav ecb5a102-bb00-46d3-8af5-40c79823b837 1fca9e8bafb8cd069f6653c6d92f9e9c'
+  'clean_testset_wav dec213d3-bf57-4777-9663-c24bdce92d5e 34eb1c0ba7ef667e9b966866c542fc16'
+  'noisy_testset_wav 13c1bfbf-14a6-41db-9b41-8f7310f01ad5 fb1b86caa31e8ba5b506c0c64da9aab5'
+)
 validation_speakers='/p28[67]_[^/]*$'
 
-download=false
-if [[ ${1:-} == --download ]]; then download=true && shift; fi
+fetches=false
+if [[ ${1:-} == --download ]]; then fetches=true && shift; fi
 case ${1:-} in
   -h | --help) echo "$usage" && exit ;;
   "" | -*) echo "$usage" >&2 && exit 2 ;;
@@ -26,18 +31,18 @@ shift
 
 # A part takes its name only when it is whole, so an interrupted run can go on.
 get_part() {
-  local folder=$corpus/$1 zip=$corpus/$1.zip
+  local name bitstream md5
+  read -r name bitstream md5 <<<"$1"
+  local folder=$corpus/$name zip=$corpus/$name.zip url=https://datashare.ed.ac.uk/bitstreams/$bitstream/download
   if [[ -d $folder ]]; then return; fi
   if [[ ! -f $zip ]]; then
-    $download || die "$corpus has neither $1 nor $1.zip; put --download first to fetch it"
-    install_packages curl ca-certificates
-    say "Downloading $site/$1.zip"
-    curl --fail --location --retry 3 --continue-at - --create-dirs --output "$zip.part" "$site/$1.zip"
-    mv "$zip.part" "$zip"
+    $fetches || die "$corpus has neither $name nor $name.zip; put --download first to fetch it"
+    if [[ -n ${VOICEBANK_URL:-} ]]; then url=$VOICEBANK_URL/$name.zip; fi
+    download "$url" "$zip" "$md5"
   fi
   install_packages unzip
   say "Unpacking $zip"
-  unzip -q -o -j "$zip" -d "$folder.part"
+  unzip -q -o -j "$zip" -d "$folder.part" || die "$zip is damaged, or no zip file; remove it, and fetch it again"
   mv "$folder.part" "$folder"
 }
 

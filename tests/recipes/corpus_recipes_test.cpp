@@ -5,6 +5,7 @@
 
 #include "base/read_file.h"
 #include "io/audio_writer.h"
+#include "io/output_file.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/signals.h"
@@ -37,7 +38,8 @@ class CorpusRecipe : public testing::Test {
   }
 
   RunResult run_with(const std::string& recipe, std::vector<std::string> words) {
-    words.insert(words.begin(), {"env", "QUELL_BIN=" + quell_path().parent_path().string(),
+    words.insert(words.begin(), {"env", "VOICEBANK_URL=file://" + (folder / "mirror").string(),
+                                 "QUELL_BIN=" + quell_path().parent_path().string(),
                                  "QUELL_WORK=" + (folder / "my work").string(), recipes_ / recipe / "run.sh"});
     words.emplace_back("--device=cpu");
     return run_process(words);
@@ -56,7 +58,7 @@ class CorpusRecipe : public testing::Test {
     }
     return run_with(recipe,
                     {"--speech", folder / "my corpus/speech", "--noise", folder / "my corpus/noise", "--snr=0,5",
-                     "--test-snr=-5", "--jobs=2", "--steps=20", "--hidden=16", "--batch=32", option});
+                     "--test-snr=-5,0", "--jobs=2", "--steps=20", "--hidden=16", "--batch=32", option});
   }
 
   std::string result_file(const std::string& name) const { return read_file(folder / "my work" / name); }
@@ -98,6 +100,14 @@ TEST_F(CorpusRecipe, VoiceBankHoldsOutTwoSpeakersAndSkipsWhatIsDone) {
   EXPECT_TRUE(result_file("earlier-model/model.safetensors") == model);
 }
 
+TEST_F(CorpusRecipe, VoiceBankKeepsNoWebPageAsAZip) {
+  write_file(folder / "mirror/clean_trainset_28spk_wav.zip", "<!DOCTYPE html><title>DataShare</title>");
+  const auto result = run_with("voicebank", {"--download", folder / "my corpus"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("has the MD5 checksum"));
+  EXPECT_TRUE(std::filesystem::is_empty(folder / "my corpus"));
+}
+
 TEST_F(CorpusRecipe, DnsMixesItsPairsAndScoresBothTestSets) {
   for (int i = 0; i < 3; ++i) {
     const std::string id = std::to_string(i);
@@ -118,8 +128,8 @@ TEST_F(CorpusRecipe, DnsMixesItsPairsAndScoresBothTestSets) {
 TEST_F(CorpusRecipe, TaslpAddsEachTechniqueInTurn) {
   const auto result = compare("taslp2015", "--pretrain-epochs=1");
   ASSERT_EQ(result.status, 0) << result;
-  EXPECT_THAT(result.out,
-              testing::MatchesRegex("\\| System.*(\n\\|[^|]+\\| +[-0-9.]+ \\| [-0-9.]+ \\| +[0-9.]+ \\|){10}\n"));
+  // The noisy speech, nine systems and eight differences.
+  EXPECT_THAT(result.out, testing::ContainsRegex("^\\| System.*(\n\\|[^|]+(\\| [-+*0-9.]+ ± [0-9.]+ ){2,3}\\|){18}\n"));
   EXPECT_THAT(result_file("models/plain/model.safetensors"), HasSubstr(R"(pretrain-epochs\":0)"));
   EXPECT_THAT(result_file("models/dropout/model.safetensors"),
               AllOf(HasSubstr(R"(pretrain-epochs\":1)"), HasSubstr(R"(noise-frames\":0)")));
@@ -132,7 +142,7 @@ TEST_F(CorpusRecipe, InterspeechPrintsItsTableOnlyIfEverySystemWorks) {
   EXPECT_EQ(failed.out, "");
   const auto result = compare("interspeech2015", "--quiet");
   ASSERT_EQ(result.status, 0) << result;
-  EXPECT_THAT(result.out, testing::ContainsRegex("post-processing +\\| +[-0-9.]+ \\| [-0-9.]+ \\| +[0-9.]+ \\|"));
+  EXPECT_THAT(result.out, testing::ContainsRegex("post-processing (\\| [-*0-9.]+ ± [0-9.]+ ){2,3}\\|"));
 }
 
 }  // namespace
