@@ -1,7 +1,8 @@
+#include <cstdlib>
 #include <numeric>
-#include <set>
 
 #include "nnet/buffer.h"
+#include "nnet/cpu/instruction_set.h"
 #include "tests/support/device_test.h"
 #include "tests/support/errors.h"
 #include "tests/support/reference.h"
@@ -167,14 +168,11 @@ QUELL_TEST_ON(VectorWidths, DeviceCase{"cpu"});
 
 TEST_P(VectorWidths, EachGivesTheRightLayer) {
   const auto inference = device().open_backend(kThreads);
-  std::set<std::string> chosen;
-  at_each_vector_width([&] {
-    chosen.insert(choose_instruction_set());
-    expect_layer_is_right(*inference, precision(), 2e-5);
-  });
-#ifdef __x86_64__
-  EXPECT_THAT(chosen, testing::Contains(testing::AnyOf("SCALAR", "EMU128")));
-#endif
+  at_each_vector_width([&] { expect_layer_is_right(*inference, precision(), 2e-5); });
+  setenv("QUELL_MAX_SIMD", instruction_set_caps().front().c_str(), 1);
+  EXPECT_THAT(choose_instruction_set(), testing::AnyOf("SCALAR", "EMU128", "NEON"));
+  unsetenv("QUELL_MAX_SIMD");
+  choose_instruction_set();
 }
 
 }  // namespace
