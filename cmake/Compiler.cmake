@@ -19,8 +19,9 @@ if(CCACHE)
 endif()
 
 # Designated initialisers leave fields at their defaults on purpose.
-add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>")
+# Neither changes a value. Without them, GCC vectorises no loop that takes a root or compares floats.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   # NEON alone. Highway's own choice at run time would add SVE, and refuse NEON without AES, as on a Raspberry Pi 4.
   # The second also keeps it from compiling its functions for AES, after which GCC would not inline them into ours.

@@ -23,12 +23,8 @@ QUELL_HOST_DEVICE inline float raised(float x, float exponent) { return powf(x, 
 
 /// It saturates beyond 87 either way.
 QUELL_HOST_DEVICE inline float exp_of(float x) {
-  // As integers, since a compiler will not vectorise a comparison of floats, which might trap.
-  constexpr auto kLargest = std::bit_cast<int32_t>(87.0F), kInfinity = 0x7F800000;
-  const int32_t size = std::bit_cast<int32_t>(x) & INT32_MAX;
-  const int32_t excess = size > kLargest && size <= kInfinity ? size - kLargest : 0;
-  x = std::bit_cast<float>(std::bit_cast<int32_t>(x) - excess);
-
+  x = x > 87 ? 87 : x;
+  x = x < -87 ? -87 : x;
   // Adding this rounds to a whole number, which it leaves in the lowest bits.
   constexpr float kRounder = 0x1.8p23F;
   const float rounded = x * std::numbers::log2e_v<float> + kRounder;

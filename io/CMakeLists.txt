@@ -5,4 +5,3 @@ quell_add_folder(quell_io SUBFOLDERS archives audio PUBLIC quell_features quell_
 add_library(quell_libav MODULE libav/decoder.cpp libav/encoder.cpp libav/libav.cpp libav/muxer.cpp libav/ogg_chain.cpp)
 target_link_libraries(quell_libav PRIVATE quell_io PkgConfig::avformat PkgConfig::avcodec PkgConfig::avutil)
 target_link_options(quell_libav PRIVATE LINKER:--as-needed)
-set_source_files_properties(audio_writer.cpp audio/pcm_file.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -63,6 +63,7 @@ class NativeStream {
   }
 
   int delay() const { return quell_stream_delay(handle_.get()); }
+  float speech_probability() const { return quell_stream_speech_probability(handle_.get()); }
   double limit() const { return quell_stream_limit(handle_.get()); }
   void set_limit(double decibels) { check(quell_stream_set_limit(handle_.get(), decibels)); }
 
@@ -105,6 +106,7 @@ void define(py::module_& module) {
   py::class_<NativeStream>(module, "Stream")
       .def(py::init<const NativeModel&, int, int, bool>())
       .def("delay", &NativeStream::delay)
+      .def("speech_probability", &NativeStream::speech_probability)
       .def("limit", &NativeStream::limit)
       .def("set_limit", &NativeStream::set_limit)
       .def("process", &NativeStream::process)

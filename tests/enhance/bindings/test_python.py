@@ -42,6 +42,21 @@ def test_a_model_that_looks_ahead_takes_only_whole_recordings(train: Callable[[s
         quell.Enhancer(16000, model=model)
 
 
+def test_a_stream_tells_speech_from_noise_whatever_its_level_and_limit() -> None:
+    noise = np.random.default_rng(3).normal(0, 0.02, 32000).astype(np.float32)
+    samples = np.concatenate([noise, noisy_speech(16000, 2).ravel(), noise])
+    for gain, limit in ((1, None), (0.01, 0)):
+        stream = quell.Enhancer(16000, limit=limit)
+        found = []
+        for hop in (gain * samples).reshape(-1, 256):
+            stream.process(hop)
+            found.append(stream.speech_probability)
+        before, during, after = np.split(np.array(found), 3)
+        assert max(before[30:].mean(), after[30:].mean()) < 0.2 < 0.7 < np.median(during)
+        stream.reset()
+        assert stream.speech_probability == 0
+
+
 def test_a_model_comes_from_a_file_or_from_memory(dense_model: Path) -> None:
     samples = noisy_speech(8000)
     expected = command_line(samples, 8000, "--model", dense_model)

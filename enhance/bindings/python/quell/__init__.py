@@ -94,6 +94,11 @@ class Enhancer:
         return self._stream.delay()
 
     @property
+    def speech_probability(self) -> float:
+        """From 0 to 1, in the latest 32 ms that have been enhanced."""
+        return self._stream.speech_probability()
+
+    @property
     def limit(self) -> float:
         """The most that is removed, in dB: 0 changes nothing, and math.inf is no limit. It may change at any time."""
         return self._stream.limit()
