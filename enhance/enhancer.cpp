@@ -101,6 +101,7 @@ void Enhancer::reset() {
   filled_ = framing_.overlap();
   for (int channel = 0; channel < channels_; ++channel) std::ranges::fill(noisy_.row(channel).first(filled_), 0.0F);
   waiting_.clear();
+  detector_ = SpeechDetector(framing_);
   std::ranges::fill(sums_.values(), 0.0F);
   samples_in_ = 0;
   position_out_ = -framing_.overlap();
@@ -118,6 +119,10 @@ void Enhancer::for_each_frame(int frames, FrameTask task) {
 
 std::span<Complex> Enhancer::waiting_spectrum(size_t frame, int channel) {
   return std::span(waiting_).subspan((frame * channels_ + channel) * framing_.bins(), framing_.bins());
+}
+
+std::span<const Complex> Enhancer::gains_of(size_t frame, int channel) const {
+  return std::span(gains_[channel % gains_.size()]).subspan(frame * framing_.bins(), framing_.bins());
 }
 
 void Enhancer::take_samples(std::span<const float> input) {
@@ -153,6 +158,11 @@ void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& outp
   estimate_gains(first_new, frames, is_last);
   // One channel may be ahead of the others, after a silence of its own.
   const size_t ready = std::ranges::min_element(gains_, {}, &std::vector<Complex>::size)->size() / framing_.bins();
+  for (size_t frame = 0; speech_listener_ && frame < ready; ++frame) {
+    for (int channel = 0; channel < channels_; ++channel)
+      detector_.add(waiting_spectrum(frame, channel), gains_of(frame, channel));
+    speech_listener_(detector_.probability());
+  }
   for (size_t first = 0; first < ready; first += block_frames_) {
     const auto count = static_cast<int>(std::min<size_t>(ready - first, block_frames_));
     synthesise_frames(first, count);
@@ -188,8 +198,7 @@ void Enhancer::synthesise_frames(size_t first, int count) {
   for_each_frame(count, [&](FrameTransform& transform, int frame) {
     for (int channel = 0; channel < channels_; ++channel) {
       const auto spectrum = waiting_spectrum(first + frame, channel);
-      apply_gains(std::span(gains_[channel % gains_.size()]).subspan((first + frame) * spectrum.size()), kept,
-                  spectrum);
+      apply_gains(gains_of(first + frame, channel), kept, spectrum);
       transform.synthesise(spectrum, shares_.row(frame * channels_ + channel));
     }
   });

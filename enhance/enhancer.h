@@ -9,6 +9,7 @@
 
 #include "base/thread_pool.h"
 #include "enhance/denoiser.h"
+#include "enhance/speech_detector.h"
 #include "features/stft.h"
 
 namespace quell {
@@ -31,11 +32,14 @@ class Enhancer {
  public:
   /// Is shown the enhanced log power spectrum of each frame.
   using SpectrumListener = std::function<void(std::span<const float>)>;
+  /// Is told the probability of speech in each frame, which the limit does not change.
+  using SpeechListener = std::function<void(float)>;
 
   /// `threads` share the transforms of large blocks. Throws an Error if the denoiser does not take the rate.
   Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads = 1,
            ChannelMasks masks = ChannelMasks::separate);
 
+  const Framing& framing() const { return framing_; }
   /// The longest that a sample waits before it comes out, in samples of one channel.
   int delay() const { return delay_; }
   /// How many samples, over all channels, it works on at once. Larger blocks are no faster.
@@ -44,6 +48,7 @@ class Enhancer {
   /// Removes at most this many decibels from the next frame on; infinity is no limit. Any thread may call it.
   void set_limit(double limit_db) { kept_ = share_kept(limit_db); }
   void set_listener(SpectrumListener listener) { listener_ = std::move(listener); }
+  void set_speech_listener(SpeechListener listener) { speech_listener_ = std::move(listener); }
 
   /// Appends to `output` the samples that `input` completes: at most `delay` more for each channel than it has.
   /// Samples that are not finite count as zeros.
@@ -58,6 +63,7 @@ class Enhancer {
 
   void for_each_frame(int frames, FrameTask task);
   std::span<Complex> waiting_spectrum(size_t frame, int channel);
+  std::span<const Complex> gains_of(size_t frame, int channel) const;
   void take_samples(std::span<const float> input);
   void enhance_frames(int frames, bool is_last, std::vector<float>& output);
   void estimate_gains(size_t first_frame, int frames, bool is_last);
@@ -69,6 +75,8 @@ class Enhancer {
   int delay_;
   std::atomic<float> kept_ = 0;
   SpectrumListener listener_;
+  SpeechListener speech_listener_;
+  SpeechDetector detector_{framing_};
   GainEstimators estimators_;  ///< One for each channel, or one for all.
   int block_frames_;
   ThreadPool pool_;

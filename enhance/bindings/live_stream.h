@@ -18,7 +18,9 @@ class LiveStream {
   /// In samples of one channel.
   int delay() const { return enhancer_.delay(); }
 
-  // Any thread may call these two.
+  // Any thread may call these three.
+  /// In the latest frame that has been enhanced.
+  float speech_probability() const { return speech_probability_; }
   double limit() const { return limit_db_; }
   void set_limit(double limit_db) { limit_db_ = limit_db; }
 
@@ -37,6 +39,7 @@ class LiveStream {
   Enhancer enhancer_;
   int channels_;
   std::atomic<double> limit_db_ = kDefaultLimitDb;
+  std::atomic<float> speech_probability_ = 0;
   std::vector<float> enhanced_;
   size_t taken_ = 0;  ///< How many of those have gone out.
 };

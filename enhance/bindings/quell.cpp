@@ -203,6 +203,10 @@ void quell_stream_free(QuellStream* stream) { delete stream; }
 
 int quell_stream_delay(const QuellStream* stream) { return stream == nullptr ? -1 : stream->delay(); }
 
+float quell_stream_speech_probability(const QuellStream* stream) {
+  return stream == nullptr ? -1 : stream->speech_probability();
+}
+
 QuellStatus quell_stream_process(QuellStream* stream, const float* input, float* output, size_t frames) {
   return guarded([&] {
     const size_t count = quell::count_samples(frames, not_null(stream, "stream")->channels());

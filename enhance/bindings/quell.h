@@ -74,6 +74,9 @@ QUELL_API QuellStatus quell_enhance(const QuellModel* model, int rate, int chann
 /// By how many frames the output trails the input, which never changes; -1 for null.
 QUELL_API int quell_stream_delay(const QuellStream* stream);
 
+/// From 0 to 1, in the latest 32 ms that have been enhanced; -1 for null. Any thread may call it.
+QUELL_API float quell_stream_speech_probability(const QuellStream* stream);
+
 /// Reads any number of frames and writes as many. A recording's output opens with silence for as long as the delay, and
 /// does not depend on how it is cut into calls. Samples that are not finite count as zeros. `output` may be `input`,
 /// but must not overlap it otherwise; both may be null if `frames` is 0.

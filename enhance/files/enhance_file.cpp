@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "enhance/files/speech_times.h"
 #include "io/audio_writer.h"
 #include "io/unfinished_files.h"
 
@@ -49,12 +50,19 @@ void FileEnhancer::run(const EnhanceJob& job, int64_t index, Reporter& reporter)
     spectra.emplace(*options_.spectra, index, job.name, denoiser_.framing(formats.front().rate));
     tracks_.front().enhancer().set_listener([&](std::span<const float> frame) { spectra->add_frame(frame); });
   }
+  std::optional<SpeechTimes> speech;
+  if (!options_.speech_times.empty()) {
+    speech.emplace(tracks_.front().enhancer().framing());
+    tracks_.front().enhancer().set_speech_listener([&](float probability) { speech->add_frame(probability); });
+  }
 
+  double length = 0;
   const bool is_live = is_pipe(job.in);
   const int64_t seconds = options_.shows_seconds ? std::llround(formats.front().seconds) : 0;
   const auto write = [&](Block& block) {
     // Not before there is something to save.
     if (is_live && options_.shows_seconds && !block.input.empty() && !is_pipe(job.out)) save_recording_on_signal();
+    length = block.seconds;
     if (out) out->write(block.output, block.track);
     if (residual) {
       std::ranges::transform(block.answered, block.output, block.answered.begin(), std::minus());
@@ -65,6 +73,7 @@ void FileEnhancer::run(const EnhanceJob& job, int64_t index, Reporter& reporter)
   };
   stream(readers, write, threads_ > 1 && !is_live);  // A hop from a pipe must not wait for the next.
   if (spectra) spectra->finish();
+  if (speech) options_.speech_lines[index] = speech->lines(options_.speech_times, job.name, length);
   if (job.is_in_place && std::ranges::any_of(readers, &AudioReader::is_damaged))
     throw FileError(job.in, "is left as it is, since it is damaged; write to another file");
   const std::array files{residual ? residual->finish() : nullptr, out ? out->finish() : nullptr};

@@ -21,7 +21,9 @@ struct EnhanceOptions {
   std::optional<RawFormat> raw;
   std::optional<int> batch;  ///< How many go through the network together.
   SpectraFile* spectra = nullptr;
-  bool shows_seconds = false;  ///< Whether progress through the recording is reported.
+  std::filesystem::path speech_times;
+  std::span<std::string> speech_lines;  ///< Of that file, for each recording.
+  bool shows_seconds = false;           ///< Whether progress through the recording is reported.
 };
 
 /// Streams one recording after another from its reader through the denoiser to its writers.
@@ -29,7 +31,7 @@ class FileEnhancer {
  public:
   FileEnhancer(const Denoiser& denoiser, Backend& backend, int threads, const EnhanceOptions& options);
 
-  /// `index` is the recording's place among the spectra.
+  /// `index` is the recording's place among the spectra and the speech times.
   void run(const EnhanceJob& job, int64_t index, Reporter& reporter);
 
  private:

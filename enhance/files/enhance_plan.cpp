@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "enhance/files/speech_times.h"
 #include "io/audio_writer.h"
 #include "io/feature_file.h"
 #include "io/file_hash.h"
@@ -18,11 +19,13 @@ bool is_same_place(const fs::path& first, const fs::path& second) {
   return is_pipe(first) || is_pipe(second) ? first == second : place_of(first) == place_of(second);
 }
 
-void require_distinct_outputs(const EnhanceJob& job, const fs::path& spectra) {
+void require_distinct_outputs(const EnhanceJob& job, const EnhancePaths& paths) {
   if (is_same_place(job.residual, job.out) || (!is_pipe(job.in) && is_same_place(job.residual, job.in)))
     throw UsageError("--residual {} needs a place of its own, apart from IN and OUT", job.residual.string());
   for (const fs::path& audio : {job.in, job.out, job.residual}) {
-    if (is_same_place(spectra, audio)) throw UsageError("--spectra {} needs a file of its own", spectra.string());
+    for (const auto& [flag, path] : {std::pair{"spectra", paths.spectra}, {"speech-times", paths.speech_times}}) {
+      if (is_same_place(path, audio)) throw UsageError("--{} {} needs a file of its own", flag, path.string());
+    }
   }
 }
 
@@ -34,7 +37,7 @@ EnhanceJob plan_file(const EnhancePaths& paths, Outputs& outputs) {
     return path / in.filename();
   };
   EnhanceJob job{in.stem(), in, output(paths.out), output(paths.residual)};
-  require_distinct_outputs(job, paths.spectra);
+  require_distinct_outputs(job, paths);
   job.is_in_place = !is_pipe(in) && is_same_place(in, job.out);
   outputs.keep_no_ledger();
   outputs.add_input(in);
@@ -83,7 +86,7 @@ class FolderPlanner {
     }
     for (const fs::path& in : paths_.in) {
       if (in == "-") throw UsageError("standard input cannot be one of several inputs");
-      require_distinct_outputs({.in = in, .out = paths_.out, .residual = paths_.residual}, paths_.spectra);
+      require_distinct_outputs({.in = in, .out = paths_.out, .residual = paths_.residual}, paths_);
       if (!outputs_.overwrites() && is_same_place(in, paths_.out))
         throw FileError(paths_.out, "is also the input; --overwrite replaces its recordings");
     }
@@ -91,6 +94,9 @@ class FolderPlanner {
       throw UsageError("--spectra {} can hold only one recording; for a folder, use a .pfile or an .ark",
                        paths_.spectra.string());
     }
+    if (!paths_.speech_times.empty() && !is_rttm(paths_.speech_times))
+      throw UsageError("--speech-times {} can hold only one recording; for a folder, use an .rttm",
+                       paths_.speech_times.string());
   }
 
   void fail(std::string_view message) {
@@ -153,8 +159,7 @@ class FolderPlanner {
     if (!paths_.residual.empty()) job.residual = if_due(paths_.residual / input.name, job.origin);
     outputs_.claim(job.out);
     outputs_.claim(job.residual);
-    // An archive with gaps would no longer line up with the folder.
-    if (!job.out.empty() || !job.residual.empty() || !paths_.spectra.empty())
+    if (!job.out.empty() || !job.residual.empty() || paths_.needs_every_recording())
       return plan_.jobs.push_back(std::move(job));
     ++done_;
   }
@@ -164,7 +169,8 @@ class FolderPlanner {
     job.origin.recipe = hash_of_text(recipe_);
     const std::optional<Origin> earlier = outputs_.origin_of(job.in, /*under_any_name=*/true);
     if (!earlier) return true;
-    if (!paths_.spectra.empty()) throw FileError(job.in, "is enhanced already, so its spectra cannot be made");
+    if (paths_.needs_every_recording())
+      throw FileError(job.in, "is enhanced already, so its spectra or speech times cannot be made");
     if (earlier->recipe != job.origin.recipe)
       reporter_.warn(
           fmt::format("{}: was enhanced already, by another call, and is not enhanced again", job.in.string()));
@@ -205,6 +211,7 @@ EnhancePlan EnhancePaths::plan(Outputs& outputs, const std::string& recipe, Repo
   EnhancePlan plan =
       is_folder() ? FolderPlanner(*this, outputs, recipe, reporter).plan() : EnhancePlan{{plan_file(*this, outputs)}};
   for (const fs::path& output : feature_outputs(spectra)) outputs.claim(output);
+  outputs.claim(speech_times);
   return plan;
 }
 
