@@ -17,14 +17,19 @@ case $place in
   *) echo "$usage" >&2 && exit 2 ;;
 esac
 
+# QEMU takes a hundred times as long over NEON's floats, which rules out the tests that train or enhance at length.
+kernels='VectorFft.*:FusedOnTheCpu.*:On/VectorWidths.*:On/BandFeatureSets.*:Plugin.*'
+program='Library.*:Stft.*:On/Forward.*:On/Operations.*:On/Backward.*:Random.*:ModelFile.*:Metrics.*:AudioFile.*'
+program+=':FeatureFile.*:FeaturesCommand.*:Options.*:Program.*:DenseCommands.*'
+
 # The tests start quell, which this machine cannot run by itself. So they get a folder where it is a script.
 run_arm_tests() {
-  local build=$root/build-arm program
+  local build=$root/build-arm name
   mkdir -p "$build/emulated"
   ln -f "$build"/{quell_tests,libquell_libav.so} "$build/emulated"
-  for program in quell quell_with_new_layer; do
-    printf '#!/bin/sh\nexec qemu-aarch64 "%s" "$@"\n' "$build/$program" >"$build/emulated/$program"
-    chmod +x "$build/emulated/$program"
+  for name in quell quell_with_new_layer; do
+    printf '#!/bin/sh\nexec qemu-aarch64 "%s" "$@"\n' "$build/$name" >"$build/emulated/$name"
+    chmod +x "$build/emulated/$name"
   done
   say "GoogleTest on $1"
   QEMU_CPU=$1 QUELL_SOURCE=$root GTEST_FILTER=${GTEST_FILTER:-$2} qemu-aarch64 "$build/emulated/quell_tests"
@@ -37,6 +42,6 @@ build_quell
 find_python pytest numpy soundfile playwright || die "the tests' Python packages could not be installed"
 "$python" -m pytest -v "$root/tests/enhance/bindings/cross/test_$place.py"
 if [[ $place == arm ]]; then
-  run_arm_tests cortex-a72 '*'
-  run_arm_tests max '*'
+  run_arm_tests cortex-a72 "$kernels"
+  run_arm_tests max "$kernels:$program"
 fi

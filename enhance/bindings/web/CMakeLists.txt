@@ -2,7 +2,8 @@
 # package/library.js loads it instead. A browser has no files, so quell_model_from_file stays out.
 set(exports quell_last_error quell_model_built_in quell_model_from_memory quell_model_rate quell_enhance
     quell_stream_new quell_stream_new_linked quell_stream_free quell_stream_delay quell_stream_process
-    quell_stream_flush quell_stream_reset quell_stream_set_limit quell_stream_limit malloc free)
+    quell_stream_flush quell_stream_reset quell_stream_set_limit quell_stream_limit quell_stream_speech_probability
+    malloc free)
 list(TRANSFORM exports PREPEND _)
 list(JOIN exports , exports)
 

@@ -5,7 +5,7 @@
  * @typedef {"quell_last_error" | "quell_model_built_in" | "quell_model_from_memory" | "quell_model_rate"
  *   | "quell_enhance" | "quell_stream_new" | "quell_stream_new_linked" | "quell_stream_free" | "quell_stream_delay"
  *   | "quell_stream_process" | "quell_stream_flush" | "quell_stream_reset" | "quell_stream_set_limit"
- *   | "quell_stream_limit" | "malloc" | "free" | "_initialize"} FunctionName
+ *   | "quell_stream_limit" | "quell_stream_speech_probability" | "malloc" | "free" | "_initialize"} FunctionName
  * @typedef {Record<FunctionName, (...values: number[]) => number> & {memory: WebAssembly.Memory}} Exports
  */
 

@@ -35,6 +35,11 @@ export class Stream {
     this.#library.check(this.#library.c.quell_stream_set_limit(this.#handle(), toLimit(decibels)));
   }
 
+  /** From 0 to 1, in the latest sound that has been enhanced. */
+  get speechProbability() {
+    return this.#library.c.quell_stream_speech_probability(this.#handle());
+  }
+
   /**
    * Enhances the next block, of any length, in place unless `output` is given. It allocates nothing.
    * @param {Float32Array[]} input

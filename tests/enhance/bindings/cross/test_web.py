@@ -161,6 +161,16 @@ def test_a_stream_takes_blocks_of_any_size_while_the_memory_grows(page: Page) ->
     assert_alike(interleaved(evaluate(page, body, samples)), command_line(samples, 22050))
 
 
+def test_a_stream_tells_speech_from_a_pause(page: Page) -> None:
+    body = """const stream = (await Model.load()).stream(16000);
+        return Array.from({ length: 90 }, (_, hop) => {
+          stream.process([audio[0].subarray(256 * hop, 256 * (hop + 1))]);
+          return stream.speechProbability;
+        });"""
+    probabilities = evaluate(page, body, noisy_speech(16000))
+    assert 0 <= min(probabilities) < 0.5 < max(probabilities) <= 1
+
+
 def test_the_node_reports_its_delay_and_takes_a_limit(page: Page) -> None:
     samples = noisy_speech(44100, 1, channels=2)
     body = """const frames = audio[0].length, context = new OfflineAudioContext(2, 2 * frames, 44100);
