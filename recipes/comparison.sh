@@ -58,7 +58,8 @@ train() {
 }
 
 enhance() {
-  rm -rf "$1"
+  # The scores follow all systems, and so no one stage.
+  rm -rf "$1" "$work"/done/{pair,score}-all
   "$quell" enhance "$work/test/noisy" "$@"
 }
 
@@ -100,8 +101,6 @@ print_table() {
   wait_for_fewer_than 1
   ! $failed || die "a system failed; the same call goes on from there"
   local measures=stoi,lsd
-  # It follows all systems, of which any may have been made again.
-  last_stamp=$(find "$work/done" -name 'enhance-*' -printf '%T@ %p\n' | sort -n | tail -n 1 | cut -d ' ' -f 2-)
   if find_python pesq numpy soundfile soxr; then measures=pesq,$measures; fi
   shown_measures=$measures score_with all pesq "$rate" --clean "$work/test/clean" --noisy "$work/test/noisy" \
     --enhanced "${names[@]/#/"$work/enhanced/"}" --name "${titles[@]}"

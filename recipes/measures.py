@@ -61,12 +61,12 @@ def recordings_in(source: Path) -> list[Recording]:
             raise ValueError(f"{source}: is neither audio nor a file from `quell score --csv`")
         # A first apostrophe only guards against spreadsheets.
         rows = [{key: row[key].removeprefix("'") for key in table.fieldnames or []} for row in table]
-    return [
-        Recording(row["file"], Path(row[key]), Path(row["clean_path"]) if row["clean_path"] else None, float(row["seconds"]))
-        for row in rows
-        for key in ("noisy_path", "enhanced_path")
-        if row[key]
-    ]
+    recordings = []
+    for row in rows:
+        clean = Path(row["clean_path"]) if row["clean_path"] else None
+        for path in filter(None, (row["noisy_path"], row["enhanced_path"])):
+            recordings.append(Recording(row["file"], Path(path), clean, float(row["seconds"])))
+    return recordings
 
 
 def read_mono(path: Path, rate: int) -> np.ndarray:
@@ -132,8 +132,8 @@ def print_table(sources: list[Path], measures: list[str], rate: int) -> None:
                 print(f"Measuring: {len(results)} of {len(recordings)}", end="\r", file=sys.stderr)
 
     columns = [column for name in measures for column in COLUMNS[name]]
-    with open(sys.stdout.fileno(), "w", newline="", encoding="utf-8", errors="surrogateescape", closefd=False) as output:
-        table = csv.writer(output)
+    with open(sys.stdout.fileno(), "w", newline="", encoding="utf-8", errors="surrogateescape", closefd=False) as file:
+        table = csv.writer(file)
         table.writerow(["file", "path", *columns])
         for recording, scores in zip(recordings, results, strict=True):
             values = [f"{scores[column]:.6f}" if column in scores else "" for column in columns]

@@ -2,12 +2,15 @@
 
 import copy
 import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
 import quell
 import soundfile
-from support import QUELL, SOURCE, assert_same, eventful, noisy_speech, run, speech
+from support import QUELL, SOURCE, Samples, assert_same, eventful, noisy_speech, run, speech
 
 torch = pytest.importorskip("torch")
 
@@ -22,15 +25,17 @@ MODELS = {
 }
 
 
-def assert_matches(module, model, samples, folder):
+def assert_matches(module: Any, model: Path | str, samples: Samples, folder: Path) -> None:
     soundfile.write(folder / "in.wav", samples, module.rate, "FLOAT")
     run(QUELL, "enhance", folder / "in.wav", folder / "out.wav", "--model", model, "--overwrite")
+    expected = soundfile.read(folder / "out.wav")[0]
+    full_scale = max(1, np.abs(expected).max())  # A barely trained estimate of the spectrum is far too loud.
     with torch.no_grad():
-        assert_same(module(torch.from_numpy(samples)).numpy(), soundfile.read(folder / "out.wav")[0])
+        assert_same(module(torch.from_numpy(samples)).numpy() / full_scale, expected / full_scale)
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_it_matches_the_command_line_before_and_after_it_learns(train, tmp_path, name):
+def test_it_matches_enhance_before_and_after_it_learns(train: Callable[[str], Path], tmp_path: Path, name: str) -> None:
     path = train(MODELS[name])
     module = quell.torch.load(path)
     rate = module.rate
@@ -58,16 +63,16 @@ def test_it_matches_the_command_line_before_and_after_it_learns(train, tmp_path,
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100, 48000, 96000])
-def test_the_built_in_model_takes_any_rate(rate, tmp_path):
+def test_the_built_in_model_takes_any_rate(rate: int, tmp_path: Path) -> None:
     assert_matches(quell.torch.load(rate=rate), "built-in", eventful(rate), tmp_path)
 
 
-def test_a_model_of_format_1_is_saved_in_the_present_one(tmp_path):
+def test_a_model_of_format_1_is_saved_in_the_present_one(tmp_path: Path) -> None:
     quell.torch.load(SOURCE / "tests/kept/1/graded.safetensors").save(tmp_path / "new.safetensors")
     assert json.loads(run(QUELL, "info", tmp_path / "new.safetensors", "--json"))["model"]["features"] == "robust"
 
 
-def test_it_refuses_what_would_go_wrong(dense_model, tmp_path):
+def test_it_refuses_what_would_go_wrong(dense_model: Path, tmp_path: Path) -> None:
     with pytest.raises(ValueError, match="its own rate is 8000"):
         quell.torch.load(dense_model, rate=16000)
     with pytest.raises(ValueError, match="nowhere"):

@@ -90,7 +90,8 @@ class BandCoding(nn.Module):
         bin_powers = spectra.real.square() + spectra.imag.square()
         pooled = [bin_powers[..., first:end].mean(-1, keepdim=True) for first, end in self.pools]
         powers = torch.cat([bin_powers[..., : self.fine], *pooled], -1)
-        level, rate = (values[..., None] for values in running_level(powers[..., : self.fine].mean(-1), *self.level_rule))
+        levels, rates = running_level(powers[..., : self.fine].mean(-1), *self.level_rule)
+        level, rate = levels[..., None], rates[..., None]
         is_sound = rate > 0
         log_power = (powers * is_sound + 1e-7 * level).log()
 
