@@ -95,7 +95,7 @@ py::dict describe_bands(const ModelConfig& config) {
   return py::dict("first_bins"_a = first_bins, "fine_points"_a = layout.fine_points(),
                   "fine_points_seen"_a = layout.fine_points_seen(), "first_seen"_a = first_seen,
                   "points_seen"_a = kPointsSeen, "mask_of_bin"_a = mask_of_bin,
-                  "first_high_bin"_a = first_high_bin(layout), "level_decay"_a = rule.level_decay,
+                  "first_high_bin"_a = cpu::first_high_bin(layout), "level_decay"_a = rule.level_decay,
                   "trend_decay"_a = rule.trend_decay, "is_robust"_a = rule.is_robust, "longest_pause"_a = kLongestPause,
                   "piece_frames"_a = looks_ahead ? pieces.frames : 0, "piece_margin"_a = pieces.margin);
 }
