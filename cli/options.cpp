@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/program_options.hpp>
 #include <map>
 #include <utility>
@@ -27,8 +28,19 @@ std::string suggestion(std::string_view name, std::string_view prefix, const Set
   return near ? fmt::format("; did you mean {}{}?", prefix, *near) : "";
 }
 
+/// "optimiser" for "optimizer". A name that would then be no setting's, such as "band-sizes", stays.
+std::string in_our_spelling(const std::string& name, const Settings& settings) {
+  const std::string british = boost::replace_all_copy(name, "ize", "ise");
+  return settings.find(british) != nullptr ? british : name;
+}
+
 /// Boost only groups the words. Flags stay unregistered, which lets both --flag and --flag=false through.
-std::vector<po::option> group_words(const std::vector<std::string>& words, const Settings& settings) {
+std::vector<po::option> group_words(std::vector<std::string> words, const Settings& settings) {
+  for (std::string& word : words) {
+    if (!word.starts_with("--")) continue;
+    const std::string name = word.substr(0, word.find('=')).substr(2);
+    word.replace(2, name.size(), in_our_spelling(name, settings));
+  }
   po::options_description description;
   for (const auto& setting : settings.all()) {
     if (setting.is_positional || setting.kind == Setting::Kind::flag) continue;
@@ -147,7 +159,8 @@ void declare_assignments(Settings& settings) {
 
 void parse_config(const std::filesystem::path& path, Settings& settings) {
   std::map<std::string, int> first_lines;
-  for (const auto& [key, value, line] : read_ini_file(path)) {
+  for (const auto& [written_key, value, line] : read_ini_file(path)) {
+    const std::string key = in_our_spelling(written_key, settings);
     try {
       Setting* setting = settings.find(key);
       if (setting == nullptr) throw UsageError("unknown key '{}'{}", key, suggestion(key, "", settings));

@@ -70,6 +70,21 @@ TEST(Options, TakeEveryFormOfFlag) {
   EXPECT_EQ(other.in, "--odd");
 }
 
+TEST(Options, TakeAmericanSpellings) {
+  Example example;
+  std::string optimiser, sizes;
+  bool resynthesise = false, equalise = false;
+  example.settings.add("optimiser", optimiser, "NAME", "");
+  example.settings.add("band-sizes", sizes, "LIST", "");
+  example.settings.add("resynthesise", resynthesise, "");
+  example.settings.add("equalise", equalise, "");
+  example.parse({"--optimizer", "optimizer", "--band-sizes=size", "--resynthesize"}, "equalize = yes");
+  EXPECT_EQ(optimiser, "optimizer");
+  EXPECT_EQ(sizes, "size");
+  EXPECT_TRUE(resynthesise && equalise);
+  EXPECT_THAT([&] { example.parse({}, "equalize = yes\nequalise = no"); }, fails_with<UsageError>("already set"));
+}
+
 TEST(Options, RefuseWrongCalls) {
   EXPECT_THAT(parsing({"--steps", "-1"}), fails_with<UsageError>("--steps", "'-1'"));
   EXPECT_THAT(parsing({"--ste", "5"}), fails_with<UsageError>("--ste;", "--steps?"));
