@@ -4,22 +4,13 @@ if(NOT QUELL_CUDA)
   return()
 endif()
 
-# 12.5 is the first with every call that the back end makes.
-find_package(CUDAToolkit 12.5 QUIET)
-if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
-  message(STATUS "No CUDA toolkit of version 12.5 or later was found: Quell will use only the CPU")
+include(${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake)
+find_package(CUDAToolkit QUIET)
+choose_cuda_architectures(architectures "${CUDAToolkit_NVCC_EXECUTABLE}" "${CUDAToolkit_VERSION}")
+if(NOT architectures)
   return()
 endif()
-
-# One architecture keeps the build quick: the local card's, or else Hopper's.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE cards ERROR_QUIET)
-  set(architecture 90)
-  if(cards MATCHES "^([0-9]+)\\.([0-9])")
-    set(architecture ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
-  endif()
-  set(CMAKE_CUDA_ARCHITECTURES ${architecture} CACHE STRING "GPU architectures, such as 75;80;90")
-endif()
+set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures, such as 75;80;90")
 
 set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 enable_language(CUDA)

@@ -36,7 +36,8 @@ if ! is_prebuilt && ((${#test_options[@]} == 0)); then
 fi
 install_packages "${build_packages[@]}" "${test_packages[@]}"
 if $has_pytests; then
-  find_python pytest numpy onnx onnxruntime soundfile scipy soxr || die "the tests' Python packages could not be installed"
+  find_python pytest numpy onnx onnxruntime soundfile scipy soxr ||
+    die "the tests' Python packages could not be installed"
   cmake_options+=(-DQUELL_PYTHON_MODULE=ON "-DPython_EXECUTABLE=$(command -v "$python")")
   export QUELL_ONNX_PYTHON=$python
 fi
@@ -47,7 +48,7 @@ trap 'rm -f "$log"' EXIT
 status=0
 QUELL_SOURCE=$root "$bin/quell_tests" --gtest_color=no "${test_options[@]}" | tee "$log" || status=$?
 if $has_pytests; then
-  QUELL_BIN=$bin PYTHONPATH=$bin/python "$python" -m pytest -v --color=no "$root/tests/enhance/bindings" "$root/tests/recipes" | tee -a "$log" || status=$?
+  QUELL_BIN=$bin PYTHONPATH=$bin/python "$python" -m pytest -v --color=no "$root/tests" | tee -a "$log" || status=$?
 fi
 
 # A test that crashes has started but has no result, and so counts as failed.

@@ -1,4 +1,5 @@
 #include <cudaTypedefs.h>
+#include <dlfcn.h>
 
 #include "gpu/fused/hopper/fused_products.h"
 #include "gpu/fused/hopper/persistent_kernel.cuh"
@@ -10,9 +11,10 @@ namespace {
 
 /// Tells the copy engine how to cut a tensor into boxes.
 CUtensorMap map_of(const TensorView& tensor) {
-  // Asked for by name, so that the module does not link against the driver.
-  void* function = nullptr;
-  QUELL_CHECKED(cudaGetDriverEntryPointByVersion, "cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault);
+  // Asked for by name, so that the module does not link against the driver. The runtime's calls for that differ
+  // between CUDA 12.4 and 13.
+  static void* const function = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuTensorMapEncodeTiled");
+  if (function == nullptr) check(cudaErrorSymbolNotFound, "cuTensorMapEncodeTiled");
   const auto encode = reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function);
   const cuuint64_t sizes[] = {static_cast<cuuint64_t>(tensor.cols), static_cast<cuuint64_t>(tensor.rows)};
   const cuuint64_t row_bytes = tensor.stride * sizeof(Bf16);
