@@ -79,7 +79,9 @@ TEST_P(OnRanks, ABandNetworkOnPairsFromASmallPoolLearnsAsOnOne) {
 }
 
 TEST_P(OnRanks, WhenOneDiesAllStopAndTheRunGoesOnWithAnotherCount) {
-  const Words words = dense + many_pairs + on_device() + Words{"--pool-mb=2.4", "--checkpoint-every=4"};
+  // The runs differ in length, which would otherwise decide when shards change and when they validate.
+  const Words words = dense + many_pairs + on_device() +
+                      Words{"--pool-mb=2.4", "--pool-passes=10", "--hold-out=false", "--checkpoint-every=4"};
   BackgroundRun run = start_ranks(4, words + Words{"--epochs=1000000"});
   run.wait_for_lines(5);
   const Stopwatch watch;

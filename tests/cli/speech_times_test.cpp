@@ -9,6 +9,7 @@
 namespace quell {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
 
 class SpeechTimesOption : public testing::Test {
@@ -33,7 +34,7 @@ class SpeechTimesOption : public testing::Test {
 TEST_F(SpeechTimesOption, WritesAudacitysLabelsAndReplacesNoFile) {
   ASSERT_EQ(enhance("in/a talk.wav", "out.wav", "labels.txt").status, 0);
   const auto lines = read_lines(folder / "labels.txt");
-  ASSERT_EQ(lines.size(), 1) << testing::PrintToString(lines);
+  ASSERT_THAT(lines, ElementsAre(testing::_, ""));
   const auto fields = split(lines[0], '\t');
   ASSERT_EQ(fields.size(), 3);
   EXPECT_NEAR(to_number<double>(fields[0]).value(), 2, 0.06);
@@ -46,9 +47,8 @@ TEST_F(SpeechTimesOption, WritesAFolderAsRttmAlsoInARerun) {
   EXPECT_THAT(enhance("in", "out", "labels.txt").err, HasSubstr("use an .rttm"));
   for (int run = 0; run < 2; ++run) {
     ASSERT_EQ(enhance("in", "out", "all.rttm").status, 0);
-    EXPECT_THAT(
-        read_lines(folder / "all.rttm"),
-        testing::ElementsAre(testing::MatchesRegex("SPEAKER a_talk 1 [0-9.]+ [0-9.]+ <NA> <NA> speech <NA> <NA>")));
+    EXPECT_THAT(read_file(folder / "all.rttm"),
+                testing::MatchesRegex("SPEAKER a_talk 1 [0-9.]+ [0-9.]+ <NA> <NA> speech <NA> <NA>\n"));
   }
 }
 

@@ -103,7 +103,7 @@ TEST_F(TrainOnClips, SilentFilesAreNamedAndAModelRecordsOnlyItsOwnKeys) {
   EXPECT_THAT(result.err, HasSubstr("hush.wav is silent"));
   const auto info = nlohmann::json::parse(run_quell({"info", model(), "--json"}).out);
   EXPECT_EQ(info["model"], nlohmann::json::parse(R"({"network": "band", "rate": 16000, "frame": 512, "width": 16,
-      "depth": 1, "block": "recurrence band-gate", "features": "plain", "band-spacing": "graded",
+      "depth": 1, "block": "recurrence band-gate", "features": "plain", "band-spacing": "graded", "int8": false,
       "band-sizes": [2, 2, 2, 2, 2, 2, 4, 4, 4, 4, 4, 4, 4, 8, 8, 8, 16, 16, 16, 16, 16, 16, 16, 16, 16, 16, 16, 16]})"));
   // The first and the last layer, the recurrence with its taps and scan, and the band gate with its mix.
   EXPECT_EQ(info["multiply_adds_per_s"], 28 * 16 * (64 + 32 + 4 * 16 + 3 + 1 + 3 * 16 + 28) * 16000 / 256);

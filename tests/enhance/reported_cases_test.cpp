@@ -154,10 +154,21 @@ TEST_P(ReportedCases, QuietSpeechRecoversHalfASecondAfterAKnock) {
   EXPECT_NEAR(level_after(), usual, 3);
 }
 
-TEST_P(ReportedCases, NeitherBlocksNorTheInt16ScaleChangeTheOutput) {
+TEST_P(ReportedCases, TheInt16ScaleChangesOnlyTheRounding) {
+  const std::vector<float> noisy = with_noise(std::span(speech).first(2 * kRate), 10);
+  const auto at_the_int16_scale = [&] { return scaled(enhance(scaled(noisy, 32768)), 1.0 / 32768); };
+  // In eight bits, a feature's last bit can move a value to the next step.
+  EXPECT_GT(si_sdr(enhance(noisy), at_the_int16_scale()), 50);
+
+  Model exact = built_in_model().model;
+  exact.config.band.int8 = false;
+  denoiser = make_denoiser(backend, exact);
+  EXPECT_LT(max_difference(at_the_int16_scale(), enhance(noisy)), 1e-5);
+}
+
+TEST_P(ReportedCases, BlocksDoNotChangeTheOutput) {
   const std::vector<float> noisy = with_noise(std::span(speech).first(2 * kRate), 10);
   const std::vector<float> usual = enhance(noisy);
-  EXPECT_LT(max_difference(scaled(enhance(scaled(noisy, 32768)), 1.0 / 32768), usual), 1e-5);
   for (const size_t block : {1, 32, 441}) {
     Enhancer enhancer(*denoiser, backend, kRate, 1);
     std::vector<float> output;

@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 import pytest
 from enhance_onnx import enhance
-from support import QUELL, assert_same, command_line, eventful, noisy_speech, run
+from support import QUELL, assert_same, command_line, eventful, noisy_speech, run, si_sdr
 
 
 def export(folder: Path, *options: object) -> onnxruntime.InferenceSession:
@@ -22,13 +22,15 @@ def export(folder: Path, *options: object) -> onnxruntime.InferenceSession:
 @pytest.mark.parametrize("rate", [8000, 16000, 44100, 48000])
 def test_the_built_in_model(tmp_path: Path, rate: int) -> None:
     samples = eventful(rate)
-    assert_same(enhance(export(tmp_path, "--rate", rate), samples, rate), command_line(samples, rate))
+    exported = enhance(export(tmp_path, "--rate", rate), samples, rate)
+    assert_same(exported, command_line(samples, rate, "--int8=false"))
+    assert si_sdr(exported, command_line(samples, rate)) > 40
 
 
 def test_a_restart_comes_after_the_same_silence(tmp_path: Path) -> None:
     sound = noisy_speech(16000, 0.256)[1:]
     samples = np.concatenate([np.pad(sound, (0, 256 * hops)) for hops in (15, 16, 17, 18, 0)])
-    assert_same(enhance(export(tmp_path), samples, 16000), command_line(samples, 16000))
+    assert_same(enhance(export(tmp_path), samples, 16000), command_line(samples, 16000, "--int8=false"))
 
 
 @pytest.mark.parametrize(

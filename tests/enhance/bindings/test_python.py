@@ -44,7 +44,7 @@ def test_a_model_that_looks_ahead_takes_only_whole_recordings(train: Callable[[s
 
 def test_a_stream_tells_speech_from_noise_whatever_its_level_and_limit() -> None:
     noise = np.random.default_rng(3).normal(0, 0.02, 32000).astype(np.float32)
-    samples = np.concatenate([noise, noisy_speech(16000, 2).ravel(), noise])
+    samples = np.concatenate([noise, noisy_speech(16000, 2)[1:], noise])
     for gain, limit in ((1, None), (0.01, 0)):
         stream = quell.Enhancer(16000, limit=limit)
         found = []

@@ -25,9 +25,9 @@ MODELS = {
 }
 
 
-def assert_matches(module: Any, model: Path | str, samples: Samples, folder: Path) -> None:
+def assert_matches(module: Any, model: Path | str, samples: Samples, folder: Path, *options: str) -> None:
     soundfile.write(folder / "in.wav", samples, module.rate, "FLOAT")
-    run(QUELL, "enhance", folder / "in.wav", folder / "out.wav", "--model", model, "--overwrite")
+    run(QUELL, "enhance", folder / "in.wav", folder / "out.wav", "--model", model, "--overwrite", *options)
     expected = soundfile.read(folder / "out.wav")[0]
     full_scale = max(1, np.abs(expected).max())  # A barely trained estimate of the spectrum is far too loud.
     with torch.no_grad():
@@ -64,7 +64,7 @@ def test_it_matches_enhance_before_and_after_it_learns(train: Callable[[str], Pa
 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100, 48000, 96000])
 def test_the_built_in_model_takes_any_rate(rate: int, tmp_path: Path) -> None:
-    assert_matches(quell.torch.load(rate=rate), "built-in", eventful(rate), tmp_path)
+    assert_matches(quell.torch.load(rate=rate), "built-in", eventful(rate), tmp_path, "--int8=false")
 
 
 def test_a_model_of_format_1_is_saved_in_the_present_one(tmp_path: Path) -> None:
