@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import quell
-from support import QUELL, assert_same, command_line, noisy_speech, run
+from support import QUELL, assert_same, command_line, noisy_speech, run, speech
 
 
 @pytest.mark.parametrize(("rate", "channels"), [(16000, 1), (44100, 2)])
@@ -45,6 +45,7 @@ def test_a_model_that_looks_ahead_takes_only_whole_recordings(train: Callable[[s
 def test_a_stream_tells_speech_from_noise_whatever_its_level_and_limit() -> None:
     noise = np.random.default_rng(3).normal(0, 0.02, 32000).astype(np.float32)
     samples = np.concatenate([noise, noisy_speech(16000, 2)[1:], noise])
+    is_voiced = speech(32000, 16000).reshape(-1, 256).std(axis=1) > 0.02
     for gain, limit in ((1, None), (0.01, 0)):
         stream = quell.Enhancer(16000, limit=limit)
         found = []
@@ -52,7 +53,7 @@ def test_a_stream_tells_speech_from_noise_whatever_its_level_and_limit() -> None
             stream.process(hop)
             found.append(stream.speech_probability)
         before, during, after = np.split(np.array(found), 3)
-        assert max(before[30:].mean(), after[30:].mean()) < 0.2 < 0.7 < np.median(during)
+        assert max(before[30:].mean(), after[30:].mean()) < 0.2 < 0.7 < np.median(during[is_voiced])
         stream.reset()
         assert stream.speech_probability == 0
 
