@@ -17,7 +17,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [.ci/run, tests/packages.sh, tests/cross.sh web, tests/cross.sh windows, tests/cross.sh arm]
+        script:
+          - .ci/run
+          - tests/sanitise.sh address
+          - tests/packages.sh
+          - tests/cross.sh web
+          - tests/cross.sh windows
+          - tests/cross.sh arm
     steps:
       # Without git, the checkout would not be a repository.
       - run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates bzip2
