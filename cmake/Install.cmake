@@ -49,7 +49,9 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS LICENSE models/RE
 # Slim systems drop every document of a package but this one.
 file(WRITE ${generated}/copyright "${licence}\n${model_card}")
 install(FILES README.md CHANGELOG.md LICENSE ${generated}/copyright ${notices} DESTINATION ${documents})
-install(FILES models/README.md DESTINATION ${documents}/models)
+foreach(folder gpu models tests)
+  install(FILES ${folder}/README.md DESTINATION ${documents}/${folder})
+endforeach()
 install(DIRECTORY docs examples DESTINATION ${documents} PATTERN __pycache__ EXCLUDE)
 
 set(data ${CMAKE_INSTALL_DATADIR}/quell)

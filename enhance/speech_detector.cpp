@@ -21,7 +21,7 @@ void SpeechDetector::add(std::span<const Complex> noisy, std::span<const Complex
   }
 }
 
-// A logistic regression on two levels. docs/enhancing.md says how it was fitted.
+// A logistic regression on two levels. models/README.md says how it was fitted.
 float SpeechDetector::probability() {
   constexpr float kPeakFall = 1, kHoldFall = 30;  // In dB a second.
   const float noisy_db = 10 * std::log10(std::exchange(noisy_power_, 0));

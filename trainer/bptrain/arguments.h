@@ -12,7 +12,7 @@ namespace quell {
 /// BPtrain's noise estimate is the mean of this many frames.
 inline constexpr int kBptrainNoiseFrames = 6;
 
-/// The arguments of BPtrain, under its names. docs/bptrain.md has their meaning.
+/// The arguments of BPtrain, under its names. docs/bptrain.md says what an epoch does with them.
 struct BptrainArguments {
   struct Interval {
     float min = -0.1F, max = 0.1F;

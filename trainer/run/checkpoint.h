@@ -8,7 +8,7 @@
 
 namespace quell {
 
-/// Goes up when a reader of the present format would misread a new file. docs/long-runs.md describes the format.
+/// Goes up when a reader of the present format would misread a new file. docs/model-file.md describes the format.
 inline constexpr int kCheckpointFormatVersion = 2;
 
 /// What may not change while a run goes on, by the name of its setting. Files stand as a summary of their content.
