@@ -17,7 +17,9 @@ export class Track {
       if (!(this.#player.duration > 0)) return;
       for (const player of document.querySelectorAll("audio")) player.pause();
       this.#player.currentTime = (this.#player.duration * event.offsetX) / canvas.clientWidth;
-      this.#player.play();
+      this.#player.play().catch((error) => {
+        if (error.name !== "AbortError") throw error; // The other player took over before this one had started.
+      });
     });
   }
 
