@@ -12,6 +12,7 @@
 #include "io/archives/htk.h"
 #include "io/archives/npy.h"
 #include "io/archives/pfile.h"
+#include "io/audio/ogg_pages.h"
 #include "io/audio/sample_chunks.h"
 #include "io/lists.h"
 #include "io/norm_file.h"
@@ -148,6 +149,20 @@ void try_wav(std::string_view input) {
   if (!file.fault.empty()) throw Error("{}", file.fault);
 }
 
+void try_ogg(std::string_view input) {
+  AudioInput file(saved("input", input));
+  if (!is_ogg(file)) throw Error("not Ogg");
+  int64_t start = 0;
+  for (const int64_t end : find_ogg_ends(file)) {
+    require(start < end && end <= std::ssize(input), "each part has some of the file");
+    file.narrow(start, end - start);
+    require(is_ogg(file), "each part starts with a page");
+    if (is_cut_ogg(file)) throw Error("cut short");
+    start = end;
+  }
+  require(start == std::ssize(input), "the parts make up the file");
+}
+
 void try_list(std::string_view input) {
   const std::filesystem::path list = saved("wav.scp", take_part(input));
   saved("segments", input);
@@ -176,6 +191,7 @@ std::span<const Parser> parsers() {
       {"wts", wts_seeds, try_wts},
       {"norm", norm_seeds, try_norm},
       {"wav", wav_seeds, try_wav},
+      {"ogg", ogg_seeds, try_ogg},
       {"list", list_seeds, try_list},
       {"scp", scp_seeds, try_scp},
       {"ini", ini_seeds, try_ini},

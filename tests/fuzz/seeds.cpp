@@ -122,6 +122,12 @@ std::vector<std::string> wav_seeds() {
   return seeds;
 }
 
+std::vector<std::string> ogg_seeds() {
+  const auto page = [](char flags) { return std::string("OggS\0", 5) + flags + std::string(20, '\0') + "\2\1\2abc"; };
+  const std::string file = page(2) + page(4);
+  return {file, file + page(2) + file};
+}
+
 std::vector<std::string> list_seeds() {
   using namespace std::string_literals;
   return {"a.wav\r\n\"b c.wav\"\n# note\n", "one a.wav\ntwo 'b c.wav'\nthree x.ark:4\n",

@@ -19,6 +19,7 @@ std::vector<std::string> npy_seeds();
 std::vector<std::string> wts_seeds();
 std::vector<std::string> norm_seeds();
 std::vector<std::string> wav_seeds();
+std::vector<std::string> ogg_seeds();
 /// A wav.scp and, after a zero byte, its segments. These and the next name a.wav, "b c.wav" and x.ark.
 std::vector<std::string> list_seeds();
 std::vector<std::string> scp_seeds();
