@@ -62,11 +62,11 @@ Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int cha
       pool_(threads),
       noisy_(channels, framing_.overlap() + block_frames_ * framing_.hop),
       filled_(framing_.overlap()),
-      heard_(block_frames_ * framing_.bins()),
+      heard_(channels > 1 ? block_frames_ * framing_.bins() : 0),
       gains_(estimators_.size()),
       log_powers_(framing_.bins()),
-      shares_(block_frames_ * channels, framing_.frame),
-      sums_(channels, framing_.frame),
+      earlier_frames_(divide_up(framing_.overlap(), framing_.hop)),
+      synthesised_((earlier_frames_ + block_frames_) * channels, framing_.frame),
       position_out_(-framing_.overlap()) {
   if (rate != framing_.rate) throw Error("this model takes audio at {} Hz, not {}", framing_.rate, rate);
   while (std::ssize(transforms_) < std::min(threads, block_frames_)) transforms_.emplace_back(framing_);
@@ -102,7 +102,7 @@ void Enhancer::reset() {
   for (int channel = 0; channel < channels_; ++channel) std::ranges::fill(noisy_.row(channel).first(filled_), 0.0F);
   waiting_.clear();
   detector_ = SpeechDetector(framing_);
-  std::ranges::fill(sums_.values(), 0.0F);
+  std::ranges::fill(earlier_samples(0), 0.0F);
   samples_in_ = 0;
   position_out_ = -framing_.overlap();
 }
@@ -123,6 +123,15 @@ std::span<Complex> Enhancer::waiting_spectrum(size_t frame, int channel) {
 
 std::span<const Complex> Enhancer::gains_of(size_t frame, int channel) const {
   return std::span(gains_[channel % gains_.size()]).subspan(frame * framing_.bins(), framing_.bins());
+}
+
+std::span<float> Enhancer::synthesised(int frame, int channel) {
+  return synthesised_.row((earlier_frames_ + frame) * channels_ + channel);
+}
+
+std::span<float> Enhancer::earlier_samples(int frame) {
+  const size_t size = static_cast<size_t>(channels_) * framing_.frame;
+  return std::span(synthesised_.values()).subspan(frame * size, earlier_frames_ * size);
 }
 
 void Enhancer::take_samples(std::span<const float> input) {
@@ -155,7 +164,8 @@ void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& outp
   }
   filled_ -= frames * framing_.hop;
 
-  estimate_gains(first_new, frames, is_last);
+  for (int index = 0; index < std::ssize(estimators_); ++index)
+    estimators_[index]->push(heard_by(index, first_new, frames), is_last, gains_[index]);
   // One channel may be ahead of the others, after a silence of its own.
   const size_t ready = std::ranges::min_element(gains_, {}, &std::vector<Complex>::size)->size() / framing_.bins();
   for (size_t frame = 0; speech_listener_ && frame < ready; ++frame) {
@@ -166,7 +176,7 @@ void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& outp
   for (size_t first = 0; first < ready; first += block_frames_) {
     const auto count = static_cast<int>(std::min<size_t>(ready - first, block_frames_));
     synthesise_frames(first, count);
-    for (int frame = 0; frame < count; ++frame) overlap_add(frame, output);
+    overlap_add(count, output);
   }
   for (size_t frame = 0; listener_ && frame < ready; ++frame) {
     mean_log_power(std::span(waiting_).subspan(frame * frame_size, frame_size), log_powers_);
@@ -177,20 +187,19 @@ void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& outp
   for (std::vector<Complex>& gains : gains_) gains.erase(gains.begin(), gains.begin() + bins);
 }
 
-void Enhancer::estimate_gains(size_t first_frame, int frames, bool is_last) {
+std::span<const Complex> Enhancer::heard_by(int estimator, size_t first_frame, int frames) {
   const size_t bins = framing_.bins();
-  for (int index = 0; index < std::ssize(estimators_); ++index) {
-    for (int frame = 0; frame < frames; ++frame) {
-      const auto own = waiting_spectrum(first_frame + frame, index);
-      const auto heard = std::span(heard_).subspan(frame * bins, bins);
-      if (std::ssize(estimators_) == channels_) {
-        std::ranges::copy(own, heard.begin());
-      } else {
-        merge_channels({own.data(), channels_ * bins}, heard);
-      }
+  if (channels_ == 1) return std::span(waiting_).subspan(first_frame * bins, frames * bins);
+  for (int frame = 0; frame < frames; ++frame) {
+    const auto own = waiting_spectrum(first_frame + frame, estimator);
+    const auto heard = std::span(heard_).subspan(frame * bins, bins);
+    if (std::ssize(estimators_) == channels_) {
+      std::ranges::copy(own, heard.begin());
+    } else {
+      merge_channels({own.data(), channels_ * bins}, heard);
     }
-    estimators_[index]->push(std::span(heard_).first(frames * bins), is_last, gains_[index]);
   }
+  return std::span(heard_).first(frames * bins);
 }
 
 void Enhancer::synthesise_frames(size_t first, int count) {
@@ -199,26 +208,31 @@ void Enhancer::synthesise_frames(size_t first, int count) {
     for (int channel = 0; channel < channels_; ++channel) {
       const auto spectrum = waiting_spectrum(first + frame, channel);
       apply_gains(gains_of(first + frame, channel), kept, spectrum);
-      transform.synthesise(spectrum, shares_.row(frame * channels_ + channel));
+      transform.synthesise(spectrum, synthesised(frame, channel));
     }
   });
 }
 
-void Enhancer::overlap_add(int frame, std::vector<float>& output) {
-  const auto within_hop = [&](int64_t position) {
-    return static_cast<size_t>(std::clamp<int64_t>(position - position_out_, 0, framing_.hop));
-  };
-  const size_t skipped = within_hop(0);
-  const size_t count = within_hop(samples_in_) - skipped;
-  output.resize(output.size() + count * channels_);
-  const auto added = std::span(output).last(count * channels_);
-  for (int channel = 0; channel < channels_; ++channel) {
-    const auto sum = sums_.row(channel);
-    std::transform(sum.begin(), sum.end(), shares_.row(frame * channels_ + channel).begin(), sum.begin(), std::plus());
-    for (size_t i = 0; i < count; ++i) added[i * channels_ + channel] = sum[skipped + i];
-    std::fill(std::shift_left(sum.begin(), sum.end(), framing_.hop), sum.end(), 0.0F);
-  }
-  position_out_ += framing_.hop;
+void Enhancer::overlap_add(int frames, std::vector<float>& output) {
+  const int hop = framing_.hop;
+  const int64_t first = std::max<int64_t>(position_out_, 0);
+  const int64_t end = std::max(first, std::min(position_out_ + int64_t{frames} * hop, samples_in_));
+  output.resize(output.size() + (end - first) * channels_);
+  const auto added = std::span(output).last((end - first) * channels_);
+  for_each_frame(frames, [&](FrameTransform& /*transform*/, int frame) {
+    const int64_t start = position_out_ + int64_t{frame} * hop;
+    for (int channel = 0; channel < channels_; ++channel) {
+      const auto sum = synthesised(frame, channel);  // No later frame reads its first hop.
+      for (int age = 1; age <= earlier_frames_; ++age) {
+        const auto rest = synthesised(frame - age, channel).subspan(age * hop);
+        for (size_t i = 0; i < std::min<size_t>(rest.size(), hop); ++i) sum[i] += rest[i];
+      }
+      for (int64_t at = std::max(start, first); at < std::min(start + hop, end); ++at)
+        added[(at - first) * channels_ + channel] = sum[at - start];
+    }
+  });
+  std::ranges::copy(earlier_samples(frames), earlier_samples(0).begin());
+  position_out_ += int64_t{frames} * hop;
 }
 
 }  // namespace quell

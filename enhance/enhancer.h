@@ -64,11 +64,15 @@ class Enhancer {
   void for_each_frame(int frames, FrameTask task);
   std::span<Complex> waiting_spectrum(size_t frame, int channel);
   std::span<const Complex> gains_of(size_t frame, int channel) const;
+  /// Frames before the block's first have negative numbers.
+  std::span<float> synthesised(int frame, int channel);
+  /// Those of the frames that overlap this one, over all channels.
+  std::span<float> earlier_samples(int frame);
   void take_samples(std::span<const float> input);
   void enhance_frames(int frames, bool is_last, std::vector<float>& output);
-  void estimate_gains(size_t first_frame, int frames, bool is_last);
+  std::span<const Complex> heard_by(int estimator, size_t first_frame, int frames);
   void synthesise_frames(size_t first, int count);
-  void overlap_add(int frame, std::vector<float>& output);
+  void overlap_add(int frames, std::vector<float>& output);
 
   Framing framing_;
   int channels_;
@@ -88,8 +92,8 @@ class Enhancer {
   std::vector<Complex> heard_;               ///< The new ones as an estimator takes them.
   std::vector<std::vector<Complex>> gains_;  ///< From each estimator, for the first of the waiting frames.
   std::vector<float> log_powers_;
-  Matrix shares_;  ///< The synthesised frames of a block, channel by channel.
-  Matrix sums_;    ///< For each channel, the sum of the frames that overlap the next.
+  int earlier_frames_;  ///< How many overlap a frame's first hop.
+  Matrix synthesised_;  ///< That many frames and then those of a block, channel by channel.
   int64_t samples_in_ = 0;
   int64_t position_out_ = 0;  ///< Where in the stream the next synthesised hop starts; before its start at first.
 };

@@ -1,13 +1,14 @@
 #include "io/output_file.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <random>
+#include <tuple>
 #include <utility>
 
-#include <sys/stat.h>
-#include <tuple>
 #include "base/error.h"
 #include "base/read_file.h"
 #include "io/paths.h"
@@ -49,6 +50,9 @@ void OutputFile::write_at(int64_t offset, std::string_view bytes) {
     bytes.remove_prefix(written);
     offset += written;
   }
+  // The disk starts on a long file meanwhile, so that commit() has little to wait for.
+  constexpr int64_t kBatchBytes = 8 << 20;
+  if (offset / kBatchBytes > size_ / kBatchBytes) sync_file_range(descriptor_.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
   size_ = std::max(size_, offset);
 }
 

@@ -5,7 +5,8 @@
 
 The recording is a mono 16-bit WAV file at 48 kHz. RNNoise is version 0.1.1, compiled with -O3 -march=native. Both run
 on one core and take turns, so that a change in the machine's load falls on both. With --cores, Quell is also timed on
-that many. Prints a JSON line for each model and instruction set, with the medians over the rounds.
+that many, and so are as many separate runs at once, which show what the machine's cores can give.
+Prints a JSON line for each model and instruction set, with the medians over the rounds.
 """
 
 import argparse
@@ -19,14 +20,19 @@ import wave
 from pathlib import Path
 
 
-def seconds_of(command: list[str | Path], cores: int = 1, simd: str | None = None) -> float:
+def seconds_of(commands: list[list[str | Path]], cores: int = 1, simd: str | None = None) -> float:
+    """Runs the commands side by side. The last word of each is its output, which is then removed."""
     allowed = os.sched_getaffinity(0)
     environment = os.environ | ({"QUELL_MAX_SIMD": simd} if simd else {})
     os.sched_setaffinity(0, sorted(allowed)[-cores:])
     start = time.perf_counter()
-    subprocess.run(command, check=True, env=environment)
+    for process in [subprocess.Popen(command, env=environment) for command in commands]:
+        if process.wait() != 0:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
     seconds = time.perf_counter() - start
     os.sched_setaffinity(0, allowed)
+    for command in commands:
+        os.unlink(command[-1])
     return seconds
 
 
@@ -44,22 +50,21 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, wave.open(str(options.recording)) as recording:
         if recording.getparams()[:3] != (1, 2, 48000):
             parser.error(f"{options.recording} is not mono, 16-bit and at 48 kHz")
-        bare, output = Path(name, "noisy.raw"), Path(name, "enhanced.wav")
+        bare, outputs = Path(name, "noisy.raw"), [Path(name, f"{core}.wav") for core in range(options.cores)]
         bare.write_bytes(recording.readframes(recording.getnframes()))
         length = recording.getnframes() / 48000
         rounds: dict[tuple[str, str | None], list[dict[str, float]]] = {}
         for _ in range(options.rounds):
-            peer = seconds_of([options.rnnoise, bare, Path(name, "enhanced.raw")])
+            peer = seconds_of([[options.rnnoise, bare, Path(name, "enhanced.raw")]])
             for model in options.models:
-                command = [options.quell, "enhance", options.recording, output, "--model", model, "--quiet"]
+                command = [options.quell, "enhance", "--quiet", "--model", model, options.recording]
                 for simd in options.simd:
-                    times = {}
-                    for cores in sorted({1, options.cores}):
-                        times[cores] = seconds_of(command, cores, simd)
-                        output.unlink()
-                    figures = {"times_real_time": length / times[1], "times_rnnoise": peer / times[1]}
+                    alone = seconds_of([[*command, outputs[0]]], 1, simd)
+                    figures = {"times_real_time": length / alone, "times_rnnoise": peer / alone}
                     if options.cores > 1:
-                        figures["times_one_core"] = times[1] / times[options.cores]
+                        separate = [[*command, "--threads=1", output] for output in outputs]
+                        figures["times_one_core"] = alone / seconds_of([[*command, outputs[0]]], options.cores, simd)
+                        figures["separate_runs"] = options.cores * alone / seconds_of(separate, options.cores, simd)
                     rounds.setdefault((model, simd), []).append(figures)
 
     for (model, simd), results in rounds.items():
