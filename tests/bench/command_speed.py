@@ -5,8 +5,9 @@
 
 The recording is a mono 16-bit WAV file at 48 kHz. RNNoise is version 0.1.1, compiled with -O3 -march=native. Both run
 on one core and take turns, so that a change in the machine's load falls on both. With --cores, Quell is also timed on
-that many, and so are as many separate runs at once, which show what the machine's cores can give.
-Prints a JSON line for each model and instruction set, with the medians over the rounds.
+that many, and so are as many separate runs at once, which show what the machine's cores can give. Prints a JSON line
+for each model and instruction set, with the medians over the rounds. A busy neighbour on a shared core slows vector
+code more than RNNoise's, so `fastest_times_rnnoise` compares each side's fastest round.
 """
 
 import argparse
@@ -54,8 +55,10 @@ def main() -> None:
         bare.write_bytes(recording.readframes(recording.getnframes()))
         length = recording.getnframes() / 48000
         rounds: dict[tuple[str, str | None], list[dict[str, float]]] = {}
+        peers = []
         for _ in range(options.rounds):
             peer = seconds_of([[options.rnnoise, bare, Path(name, "enhanced.raw")]])
+            peers.append(peer)
             for model in options.models:
                 command = [options.quell, "enhance", "--quiet", "--model", model, options.recording]
                 for simd in options.simd:
@@ -69,7 +72,8 @@ def main() -> None:
 
     for (model, simd), results in rounds.items():
         medians = {key: round(statistics.median(result[key] for result in results), 2) for key in results[0]}
-        print(json.dumps({"model": model, "simd": simd, **medians}))
+        fastest = max(result["times_real_time"] for result in results) / (length / min(peers))
+        print(json.dumps({"model": model, "simd": simd, **medians, "fastest_times_rnnoise": round(fastest, 2)}))
 
 
 if __name__ == "__main__":
