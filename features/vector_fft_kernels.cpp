@@ -19,7 +19,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
 
 struct Parts {
-  Parts(VectorFft::Planes& planes) : real(VectorFft::Planes::floats(planes.real)), imag(VectorFft::Planes::floats(planes.imag)) {}
+  Parts(VectorFft::Planes& planes)
+      : real(VectorFft::Planes::floats(planes.real)), imag(VectorFft::Planes::floats(planes.imag)) {}
   float* HWY_RESTRICT real;
   float* HWY_RESTRICT imag;
 };
@@ -76,7 +77,8 @@ void restride(const VectorFft::Grid& grid, int from_stride, int to_stride, Vecto
   const Parts from(fft.values), to(fft.spare);
   for (const auto& [source, target] : {std::pair{from.real, to.real}, {from.imag, to.imag}}) {
     std::fill_n(target, grid.rows * to_stride, 0.0F);
-    for (int row = 0; row < grid.rows; ++row) std::copy_n(source + row * from_stride, grid.cols, target + row * to_stride);
+    for (int row = 0; row < grid.rows; ++row)
+      std::copy_n(source + row * from_stride, grid.cols, target + row * to_stride);
   }
   std::swap(fft.values, fft.spare);
 }

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "enhance/onnx/networks.h"
-#include "nnet/cpu/band_gains.h"
 #include "enhance/silence.h"
+#include "nnet/cpu/band_gains.h"
 #include "nnet/graph/onnx_nodes.h"
 
 namespace quell::onnx {
@@ -150,7 +150,8 @@ Estimate to_gains(const Value& spectrum, const Value& outputs, const BandLayout&
   }
   const Value masks = gather_rows(reshape(outputs, {-1, 2}), places);
   const Value gain = sigmoid(column(masks, 0));
-  const Value high_gain = mean(slice(gain, 0, cpu::first_high_bin(layout), layout.bins() - cpu::first_high_bin(layout)), 0);
+  const Value high_gain =
+      mean(slice(gain, 0, cpu::first_high_bin(layout), layout.bins() - cpu::first_high_bin(layout)), 0);
   const Value turned = gain * op("Tanh", {column(masks, 1)}) * is_turned;
   Integers rows;
   for (int bin = 0; bin < bins; ++bin) rows.push_back(std::min(bin, layout.bins()));

@@ -11,7 +11,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace quell::cpu::HWY_NAMESPACE {
 
-HWY_FLATTEN void write_gains(const BandLayout& layout, const int* places, const float* outputs, std::span<Complex> gains) {
+HWY_FLATTEN void write_gains(const BandLayout& layout, const int* places, const float* outputs,
+                             std::span<Complex> gains) {
   const int bins = static_cast<int>(gains.size()), fine = layout.fine_points();
   // In passes without branches, which are vectorised.
   float real[BandLayout::kMostPoints], imag[BandLayout::kMostPoints];

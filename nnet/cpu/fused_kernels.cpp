@@ -38,7 +38,8 @@ HWY_INLINE void normalise(Grid x, int rows, const TensorView& norm, const Use& u
     float factors[kRowsAtOnce];
     for (int row = first; row < end; row += kLanes) {
       const Vector sums = reduce_rows(x, row, end, cols, square, add);
-      const Vector means = hn::MulAdd(sums, hn::Set(tag, 1 / static_cast<float>(cols)), hn::Set(tag, RmsNorm::kEpsilon));
+      const Vector means =
+          hn::MulAdd(sums, hn::Set(tag, 1 / static_cast<float>(cols)), hn::Set(tag, RmsNorm::kEpsilon));
       hn::StoreU(hn::Set(tag, 1.0F) / hn::Sqrt(means), tag, factors + row - first);
     }
     for (int row = first; row < end; ++row) {
