@@ -48,6 +48,21 @@ void list_chunks(AudioInput& input, AudioFormat& format) {
   }
 }
 
+/// For the containers that libav reads up to a cut without a word.
+bool is_cut(AudioInput& input, std::string_view container) {
+  const auto number_at = [&](int64_t position, std::endian order) -> int64_t {
+    input.position = std::max<int64_t>(position, 0);
+    const std::string_view bytes = input.peek(4);
+    return bytes.size() == 4 ? load<uint32_t>(bytes, order) : 0;
+  };
+  if (input.size < 0) return false;
+  if (container == "avi") return number_at(4, std::endian::little) % UINT32_MAX > input.size;
+  if (container != "flv") return false;
+  // Each tag's size follows it, and the size of its data is in its header of 11 bytes.
+  const int64_t last_tag = number_at(input.size - 4, std::endian::big);
+  return (number_at(input.size - 4 - last_tag, std::endian::big) & 0xffffff) + 11 != last_tag;
+}
+
 SampleType sample_type_of(const AVCodecContext& codec, const AudioFormat& format) {
   if (const auto* pcm = std::ranges::find(kPcmCodecs, format.codec); pcm != kPcmCodecs.end())
     return static_cast<SampleType>(pcm - kPcmCodecs.begin());
@@ -159,10 +174,7 @@ class Decoder : public AudioDecoder {
     }
     list_contents(whole ? *whole : file_, whole ? whole->streams().front() : stream_, format);
     if (whole || (input_.size >= 0 && is_in("aiff"))) list_chunks(input_, format);
-    input_.position = 4;
-    if (is_in("avi") && input_.size >= 8 &&
-        load<uint32_t>(input_.peek(4), std::endian::little) % UINT32_MAX > input_.size)
-      note_damage("it is shorter than its header says");
+    if (is_cut(input_, file_->iformat->name)) note_damage("its end is missing");
     input_.position = position;
   }
 

@@ -198,6 +198,18 @@ TEST_F(WithFfmpeg, DamageIsNamedAndWhatFollowsKeepsItsPlace) {
   }
 }
 
+TEST_F(WithFfmpeg, ACutIsNamedInEachContainer) {
+  write("long.wav", make_recording(6 * 16000));
+  for (const std::string name : {"x.flv", "x.avi", "x.wma", "x.mka", "x.webm", "x.wv", "x.aac", "x.ac3"}) {
+    ffmpeg("-i @long.wav -ar 44100 " + std::string(name == "x.webm" ? "-c:a libvorbis @" : "@") + name);
+    const size_t whole = read(name).samples.size();
+    EXPECT_EQ(log.take(), "") << name;
+    put(name, bytes(name).substr(0, bytes(name).size() * 3 / 5 + 7));
+    EXPECT_GT(read(name).samples.size(), whole / 3) << name;
+    EXPECT_THAT(log.take(), HasSubstr(name + ": cut short or damaged"));
+  }
+}
+
 TEST_F(WithFfmpeg, APauseInAPhoneCallKeepsItsLength) {
   const std::string sound = '\x3c' + std::string(31, 'a');
   put("x.amr",
