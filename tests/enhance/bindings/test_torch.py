@@ -48,7 +48,8 @@ def test_it_matches_enhance_before_and_after_it_learns(train: Callable[[str], Pa
     noisy = torch.from_numpy(noisy_speech(rate, 0.5, channels=2).T.copy())
     clean = torch.from_numpy(speech(noisy.shape[1], rate)) / torch.tensor([[1], [2]])
     learner = copy.deepcopy(module).train()
-    optimiser = torch.optim.Adam(learner.parameters(), 3e-3)
+    # An estimated spectrum passes through an exponential, where a large step overshoots.
+    optimiser = torch.optim.Adam(learner.parameters(), 1e-4 if name == "spectrum" else 3e-3)
     losses = []
     for _ in range(10):
         optimiser.zero_grad()

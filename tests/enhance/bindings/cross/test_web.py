@@ -182,7 +182,7 @@ def test_the_node_reports_its_delay_and_takes_a_limit(page: Page) -> None:
         source.connect(node).connect(context.destination);
         source.start();
         const output = await context.startRendering();
-        return [0, 1].map((channel) => [...output.getChannelData(channel).subarray(node.delay, node.delay + frames)]);"""
+        return [0, 1].map((side) => [...output.getChannelData(side).subarray(node.delay, node.delay + frames)]);"""
     assert_alike(interleaved(evaluate(page, body, samples)), command_line(samples, 44100, "--limit=12"))
 
 
