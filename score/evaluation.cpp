@@ -83,8 +83,8 @@ void warn_of_oddities(const std::vector<ScoredFile>& files, Reporter& reporter) 
 
 void keep_shown_measures(Evaluation& evaluation) {
   if (evaluation.options.shown_measures.empty()) return;
-  std::vector<std::string> keys;
-  for (const Measure& measure : evaluation.measures) keys.push_back(measure.key);
+  std::vector<std::string> keys(evaluation.measures.size());
+  std::ranges::transform(evaluation.measures, keys.begin(), &Measure::key);
   std::vector<size_t> kept;
   for (const std::string_view word : split(evaluation.options.shown_measures, ',')) {
     const auto found = std::ranges::find(keys, Measure::named(word).key);

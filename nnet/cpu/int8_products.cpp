@@ -132,6 +132,7 @@ void multiply_int8(const Product& product) {
     const int rows = std::min(Quantised::kRows, product.input.rows - first);
     find_scales(product.input.rows_from(first), rows, product.input.cols, input);
     pack_quads(product.input.rows_from(first), rows, product.input.cols / 4, input);
+    // NOLINTNEXTLINE(misc-redundant-expression): they are the same only where there is no such instruction.
     (uses_byte_dot() ? multiply_quantised<kMayHaveDot> : multiply_quantised<false>)(input, product, first, rows);
   }
 }

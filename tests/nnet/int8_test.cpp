@@ -18,8 +18,8 @@ Reference rounded_weights(const TensorView& weights) {
   for (int output = 0; output < weights.rows; ++output) {
     const int panel = output / cpu::kPanelWidth, lane = output % cpu::kPanelWidth;
     for (int input = 0; input < weights.cols; ++input) {
-      values(output, input) = packed.quads[panel * quads + input % quads].values[lane].bytes[input / quads] *
-                              double{packed.scales[panel].values[lane]};
+      const int8_t byte = packed.quads[panel * quads + input % quads].values[lane].bytes[input / quads];
+      values(output, input) = byte * double{packed.scales[panel].values[lane]};
     }
   }
   return values;
