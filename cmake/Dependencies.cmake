@@ -39,7 +39,7 @@ else()
 endif()
 
 if(QUELL_PROGRAM)
-  quell_need_package(libboost-program-options-dev Boost 1.74 COMPONENTS program_options)
+  quell_need_package(libboost-program-options-dev Boost 1.74 CONFIG COMPONENTS program_options)
   quell_need_package(libprotobuf-dev Protobuf)
   quell_need_package(libonnx-dev ONNX)
   quell_need_module(libavcodec-dev avcodec libavcodec>=59.37)

@@ -33,8 +33,11 @@ void TrackEnhancer::start(int rate, int channels, bool has_headroom) {
   if (rate != rate_) resampling_ = {{rate, rate_, channels}, {rate_, rate, channels}};
   const int hop = resampling_ ? rate / 200 : framing.hop;
   hop_samples_ = static_cast<size_t>(hop) * channels;
-  limiter_.reset();
-  if (!has_headroom) limiter_.emplace(rate, channels, hop);
+  if (has_headroom) {
+    limiter_.reset();
+  } else {
+    limiter_.emplace(rate, channels, hop);
+  }
 }
 
 void TrackEnhancer::process(std::span<const float> input, std::vector<float>& output, std::vector<float>& answered) {

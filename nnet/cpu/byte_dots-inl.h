@@ -23,7 +23,8 @@ struct QuadPair {
 // `add_products` adds the eight products in each lane to `sums`. `add_dot` adds four, by the one instruction that newer
 // processors have for that.
 
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL
+// Later releases of Highway have further kinds of AVX-512, all with lower numbers.
+#if HWY_TARGET <= HWY_AVX3
 
 inline constexpr bool kInputsAreUnsigned = true, kMayHaveDot = true;
 

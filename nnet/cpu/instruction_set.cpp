@@ -70,7 +70,7 @@ std::string choose_instruction_set() {
   const int64_t chosen = allowed & -allowed;
   const char* dot = cap.allows_dot ? byte_dot_of(chosen) : nullptr;
   is_dot_chosen = dot != nullptr;
-  const std::string name = chosen == HWY_AVX3 ? "AVX-512" : hwy::TargetName(chosen);
+  const std::string name = chosen <= HWY_AVX3 ? "AVX-512" : hwy::TargetName(chosen);
   return dot == nullptr ? name : name + " and " + dot;
 }
 
