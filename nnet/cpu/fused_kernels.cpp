@@ -40,7 +40,7 @@ HWY_INLINE void normalise(Grid x, int rows, const TensorView& norm, const Use& u
       const Vector sums = reduce_rows(x, row, end, cols, square, add);
       const Vector means =
           hn::MulAdd(sums, hn::Set(tag, 1 / static_cast<float>(cols)), hn::Set(tag, RmsNorm::kEpsilon));
-      hn::StoreU(hn::Set(tag, 1.0F) / hn::Sqrt(means), tag, factors + row - first);
+      hn::StoreU(hn::Set(tag, 1.0F) / hn::Sqrt(means), tag, factors + (row - first));
     }
     for (int row = first; row < end; ++row) {
       const Vector factor = hn::Set(tag, factors[row - first]);
