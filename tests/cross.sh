@@ -6,7 +6,7 @@ source "$(dirname "$0")/../recipes/common.sh"
 usage="Usage: tests/cross.sh web|windows|arm [CMAKE_OPTION...]
 
 Builds Quell for another system, and compares its output there with this machine's: in Chromium, under Wine or under
-QEMU. For Arm it also runs GoogleTest's tests, without and with the dot product; GTEST_FILTER chooses them."
+QEMU. For Arm it also runs GoogleTest's quicker tests, without and with the dot product; GTEST_FILTER chooses others."
 
 place=${1:-}
 case $place in
@@ -18,7 +18,7 @@ case $place in
 esac
 
 # QEMU takes a hundred times as long over NEON's floats, which rules out the tests that train or enhance at length.
-kernels='VectorFft.*:FusedOnTheCpu.*:On/VectorWidths.*:On/BandFeatureSets.*:Plugin.*'
+kernels='Int8Products.*:ExpAndLog.*:VectorFft.*:FusedOnTheCpu.*:On/VectorWidths.*:On/BandFeatureSets.*:Plugin.*'
 program='Library.*:Stft.*:On/Forward.*:On/Operations.*:On/Backward.*:Random.*:ModelFile.*:Metrics.*:AudioFile.*'
 program+=':FeatureFile.*:FeaturesCommand.*:Options.*:Program.*:DenseCommands.*'
 
