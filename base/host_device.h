@@ -4,3 +4,10 @@
 #ifndef QUELL_HOST_DEVICE
 #define QUELL_HOST_DEVICE
 #endif
+
+/// Before a short loop over arrays that a GPU must keep in registers.
+#ifdef __CUDA_ARCH__
+#define QUELL_UNROLL _Pragma("unroll")
+#else
+#define QUELL_UNROLL
+#endif

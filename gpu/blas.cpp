@@ -21,7 +21,7 @@ cublasLtMatrixLayoutOpaque_t layout_of(const TensorView& tensor, int rows, int c
   return layout;
 }
 
-cublasLtMatmulDescOpaque_t operation_of(Transposed transposed) {
+cublasLtMatmulDescOpaque_t operation_of(Transposed transposed, const float* bias) {
   cublasLtMatmulDescOpaque_t operation{};
   QUELL_CHECKED(cublasLtMatmulDescInit, &operation, CUBLAS_COMPUTE_32F, CUDA_R_32F);
   if (transposed != Transposed::nn) {
@@ -29,6 +29,12 @@ cublasLtMatmulDescOpaque_t operation_of(Transposed transposed) {
     QUELL_CHECKED(cublasLtMatmulDescSetAttribute, &operation,
                   transposed == Transposed::nt ? CUBLASLT_MATMUL_DESC_TRANSA : CUBLASLT_MATMUL_DESC_TRANSB, &transpose,
                   sizeof transpose);
+  }
+  if (bias != nullptr) {
+    const cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_BIAS;
+    QUELL_CHECKED(cublasLtMatmulDescSetAttribute, &operation, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue);
+    QUELL_CHECKED(cublasLtMatmulDescSetAttribute, &operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+                  static_cast<const void*>(&bias), sizeof bias);
   }
   return operation;
 }
@@ -63,7 +69,7 @@ Blas::Blas() {
 }
 
 void Blas::multiply(const Queue& queue, Transposed transposed, const TensorView& a, const TensorView& b,
-                    const TensorView& c) const {
+                    const TensorView& c, const float* bias) const {
   product_depth(transposed, a, b, c);
   // The fast kernels need widths that are multiples of 8, which the zero padding supplies. The batch, which is always
   // a's rows, stays as it is: the rows after it may be in use.
@@ -71,7 +77,7 @@ void Blas::multiply(const Queue& queue, Transposed transposed, const TensorView&
   auto a_layout = layout_of(a, a.rows, padded(a.cols));
   auto b_layout = layout_of(b, transposed == Transposed::tn ? b.rows : padded(b.rows), padded(b.cols));
   auto c_layout = layout_of(c, transposed == Transposed::tn ? padded(c.rows) : c.rows, padded(c.cols));
-  auto operation = operation_of(transposed);
+  auto operation = operation_of(transposed, bias);
   auto preference = preference_for(queue.workspace_bytes, a, b, c);
 
   // Transposed, c = a * b reads c' = b' * a'. The algorithm is chosen by rule: timing would vary from run to run.

@@ -13,8 +13,9 @@ class Blas {
  public:
   Blas();
 
+  /// A `bias` is added to each row of an fp32 `c`.
   void multiply(const Queue& queue, Transposed transposed, const TensorView& a, const TensorView& b,
-                const TensorView& c) const;
+                const TensorView& c, const float* bias = nullptr) const;
 
  private:
   Owned<cublasLtHandle_t, cublasLtDestroy> handle_;

@@ -25,6 +25,8 @@ class CudaBackend final : public TrainingBackend {
   std::function<void()> record(std::function<void()> work) override { return streams_.record(work); }
   void aside(const std::function<void()>& work) override { streams_.aside(work); }
   void join() override { streams_.join(); }
+  void in_background(const std::function<void()>& work) override { streams_.in_background(work); }
+  void await_background() override { streams_.await_background(); }
   std::unique_ptr<GradientExchange> link_devices(const Ranks& ranks) override { return open_nccl(streams_, ranks); }
 
   void convert(TensorView from, TensorView to) override;

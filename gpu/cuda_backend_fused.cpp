@@ -11,7 +11,13 @@ namespace quell::gpu {
 Fusion CudaBackend::fuse(const FusionRequest& request) { return fuser_.fuse(request); }
 
 void CudaBackend::dense(TensorView input, const DenseLayer& layer, const Dropout& dropout, TensorView output) {
-  if (!hopper::try_dense(queue(), input, layer, dropout, output)) Backend::dense(input, layer, dropout, output);
+  if (hopper::try_dense(queue(), input, layer, dropout, output)) return;
+  // cuBLAS wants a bias in the result's precision, and ours are fp32.
+  if (layer.activation == Activation::linear && !dropout.is_on() && output.precision == Precision::fp32) {
+    blas_.multiply(queue(), Transposed::nt, input, layer.weights, output, layer.bias.floats());
+  } else {
+    Backend::dense(input, layer, dropout, output);
+  }
 }
 
 TensorView CudaBackend::dense_backward(TensorView error, TensorView weights, const SavedOutput& below,

@@ -50,7 +50,7 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<TrainingBackend> open_training_backend(int /*threads*/) const override {
-    constexpr int kSideStreams = 4;
+    constexpr int kSideStreams = 5;
     return std::make_unique<CudaBackend>(card_, kSideStreams);
   }
 

@@ -1,6 +1,7 @@
 #include "gpu/streams.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/check.h"
 
@@ -28,12 +29,8 @@ Queue Streams::current() const {
   return {card_, entry.stream.get(), entry.workspace.get(), kWorkspaceBytes, current_ == 0};
 }
 
-void Streams::aside(const std::function<void()>& work) {
-  if (current_ != 0) {  // Already aside.
-    work();
-    return;
-  }
-  current_ = 1 + asides_++ % (streams_.size() - 1);
+void Streams::run_on(size_t index, const std::function<void()>& work) {
+  current_ = index;
   try {
     follow(streams_[current_], streams_.front());
     work();
@@ -44,14 +41,29 @@ void Streams::aside(const std::function<void()>& work) {
   current_ = 0;
 }
 
+void Streams::aside(const std::function<void()>& work) {
+  const bool is_aside = current_ != 0;
+  is_aside ? work() : run_on(1 + asides_++ % (streams_.size() - 2), work);
+}
+
 void Streams::join() {
-  for (size_t index = std::min(asides_, streams_.size() - 1); index > 0; --index)
+  for (size_t index = std::min(asides_, streams_.size() - 2); index > 0; --index)
     follow(streams_.front(), streams_[index]);
   asides_ = 0;
 }
 
+void Streams::in_background(const std::function<void()>& work) {
+  has_background_ = true;
+  run_on(streams_.size() - 1, work);
+}
+
+void Streams::await_background() {
+  if (std::exchange(has_background_, false)) follow(streams_.front(), streams_.back());
+}
+
 std::function<void()> Streams::record(const std::function<void()>& work) {
   join();
+  await_background();
   cudaStream_t stream = current().stream;
   // Thread-local, so that other threads stay free to allocate and copy meanwhile.
   QUELL_CHECKED(cudaStreamBeginCapture, stream, cudaStreamCaptureModeThreadLocal);
@@ -59,8 +71,10 @@ std::function<void()> Streams::record(const std::function<void()>& work) {
   try {
     work();
     join();
+    await_background();
   } catch (...) {
     asides_ = 0;
+    has_background_ = false;
     cudaStreamEndCapture(stream, &captured);
     const Graph discarded(captured);
     throw;

@@ -19,6 +19,8 @@ class Streams {
   /// As in TrainingBackend.
   void aside(const std::function<void()>& work);
   void join();
+  void in_background(const std::function<void()>& work);
+  void await_background();
   std::function<void()> record(const std::function<void()>& work);
 
   /// Waits for every stream and reports nothing, for use in destructors.
@@ -31,12 +33,14 @@ class Streams {
     CardMemory workspace;  ///< Products that run at once cannot share one.
   };
 
+  void run_on(size_t index, const std::function<void()>& work);
   static void follow(const Entry& follower, const Entry& leader);
 
   Card card_;
-  std::vector<Entry> streams_;  ///< The main one first.
+  std::vector<Entry> streams_;  ///< The main one first, and that of the background last.
   size_t current_ = 0;
   size_t asides_ = 0;  ///< Since the last join.
+  bool has_background_ = false;
 };
 
 }  // namespace quell::gpu

@@ -18,19 +18,16 @@ struct StftJob {
 
   QUELL_HOST_DEVICE bool skips(int clip) const { return is_used != nullptr && is_used[clip] == 0; }
 
+  QUELL_HOST_DEVICE float sample(int clip, int index) const {
+    return static_cast<unsigned>(index) < static_cast<unsigned>(samples.cols) ? samples.floats(clip)[index] : 0.0F;
+  }
+
   QUELL_HOST_DEVICE float windowed(int clip, int time, int index) const {
-    const int sample = (time + 1) * hop - frame + index;
-    return sample >= 0 && sample < samples.cols ? samples.floats(clip)[sample] * window[index] : 0.0F;
+    return sample(clip, (time + 1) * hop - frame + index) * window[index];
   }
 
   QUELL_HOST_DEVICE Bin scaled(int bin, Bin value) const {
     return bin == 0 || 2 * bin == frame ? Bin{value.real * scale * edge_scale, 0} : value * scale;
-  }
-
-  QUELL_HOST_DEVICE void put_sample(int clip, int sample, float value) const {
-    if (sample >= samples.cols) return;
-    float& place = samples.floats(clip)[sample];
-    place = adds ? place + value : value;
   }
 };
 

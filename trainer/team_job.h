@@ -14,8 +14,9 @@ namespace quell {
 /// with a team: a thread of a CPU, or a warp of a GPU.
 ///
 /// A team's `for_each(count, f)` calls `f` with each index and waits for all; its `sum(count, f)` does so too, and
-/// gives every member the total. `total(x)` adds up the members' own values, `scratch()` is 32 floats that they share,
-/// and `put(tensor, row, col, a, b)` stores two values in either precision.
+/// gives every member the total. `for_each_batch(count, f)` hands out the indices as IndexBatches. `total(x)` adds up
+/// the members' own values, `scratch()` is 32 floats that they share, and
+/// `put(tensor, row, col, a, b)` stores two values in either precision.
 struct TeamJob {
   std::variant<ApplyMasks, MaskGradients, HopPowers, MeasureFrames, FrameGradients, ShortFrameGradients, ClipLosses,
                RenderTracks, RenderResponses, ApplyResponses, MeasureBandwidth, DesignFilters, MeasureTracks, FindGains,

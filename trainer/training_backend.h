@@ -49,6 +49,9 @@ class TrainingBackend : public virtual Backend {
   /// other calls, until `join`.
   virtual void aside(const std::function<void()>& work) = 0;
   virtual void join() = 0;
+  /// The same for long work that `join` does not wait for: only `await_background` and the end of a recording do.
+  virtual void in_background(const std::function<void()>& work) = 0;
+  virtual void await_background() = 0;
   /// Connects to the devices of the other ranks, which all call this together. Null if this kind has no such link.
   virtual std::unique_ptr<GradientExchange> link_devices(const Ranks& /*ranks*/) { return nullptr; }
 

@@ -16,6 +16,11 @@ __device__ auto rows_of(int frame, int bands) {
   return [=](int row) { return row < bands ? frame * bands + row : -1; };
 }
 
+template <int Width>
+__device__ void fetch_mix(Mix& mix, const TensorView& weights) {
+  mix.fetch<2 * Width>(weights, rows_of(0, Mix::fetched_col() < weights.cols ? weights.rows : 0));
+}
+
 /// Calls `put` with each of the thread's rows and its values after the norm.
 template <int Width, class Put>
 __device__ void normalise(const Tile<kTileRows, Width>& x, const Four& weight, float (&factors)[kOwnRows],
@@ -34,7 +39,7 @@ __device__ void normalise(const Tile<kTileRows, Width>& x, const Four& weight, f
 /// 1 + mix * opened, for one square of the bands.
 __device__ Sums mixed(const Fragment (&opened)[kSquares], const Mix& mix, int square) {
   Sums sums = Sums::by_rows({1, 1});
-  for (int from = 0; from < kSquares; ++from) sums.add_product(opened[from], mix.at(square * kSide, from * kSide));
+  for (int from = 0; from < kSquares; ++from) sums.add_product(opened[from], mix.second_at(square * kSide, from * kSide));
   return sums;
 }
 
@@ -59,7 +64,7 @@ __global__ void __launch_bounds__(2 * Width)
     if (frame < shape.all_frames()) tiles.x[turn % kStages].template fetch<2 * Width>(x, rows_of(frame, shape.bands));
     commit_copies();
   };
-  tiles.mix.template fetch<2 * Width>(layer.mix, rows_of(0, shape.bands));
+  fetch_mix<Width>(tiles.mix, layer.mix);
   for (int turn = 0; turn < kStages - 1; ++turn) fetch(turn);
   const Four norm = group_at<float, 4>(layer.norm, 0, ByRows<Width>::col());
   const ForwardProducts<Width, kParts> products(layer);
@@ -78,7 +83,7 @@ __global__ void __launch_bounds__(2 * Width)
     Fragment opened[kSquares];
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
-      for (float& each : parts[gate][square].values) each *= quick_sigmoid(each);
+      for (float& each : parts[gate][square].values) each = quick_silu(each);
       opened[square] = parts[gate][square].rounded();
     }
 #pragma unroll
@@ -137,10 +142,10 @@ __device__ void gate_both_ways(Sums (&parts)[kParts][kSquares], const Sums (&by_
   const Fragment by_mixed_across[kSquares] = {by_mixed[0].transposed(), by_mixed[1].transposed()};
 #pragma unroll
   for (int from = 0; from < kSquares; ++from) {
-    const Fragment opened_across = opened[from].transposed();
+    const SecondFactor opened_across = opened[from].transposed();
     Sums by_opened{};
     for (int to = 0; to < kSquares; ++to) {
-      by_opened.add_product(by_mixed[to], mix.transposed_at(to * kSide, from * kSide));
+      by_opened.add_product(by_mixed[to], mix.second_transposed_at(to * kSide, from * kSide));
       by_mix[to][from].add_product(by_mixed_across[to], opened_across);
     }
     for (int i = 0; i < 8; ++i) parts[gate][from][i] *= by_opened[i];
@@ -160,7 +165,7 @@ __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_consta
     commit_copies();
   };
   BackwardProducts<Width, kParts> products(job.layer, tiles);
-  tiles.mix.template fetch<2 * Width>(job.layer.mix, rows_of(0, bands));
+  fetch_mix<Width>(tiles.mix, job.layer.mix);
   fetch(blockIdx.x, 0);
   const Four norm = group_at<float, 4>(job.layer.norm, 0, Rows::col());
   Sums by_mix[kSquares][kSquares] = {};
@@ -180,9 +185,9 @@ __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_consta
     products.enter(parts, by_core, dy);
     gate_both_ways(parts, by_core, tiles.mix, by_mix,
                    [&](const Fragment& core, int square) { products.add_out_gradient(core, square, dy); });
-    products.add_in_gradients(parts);
+    products.add_in_gradients(parts, job.spilled, frame);
     __syncthreads();
-    products.leave(job.spilled, frame);
+    products.leave();
     __syncthreads();
 
 #pragma unroll

@@ -30,6 +30,16 @@ struct Fragment {
   }
 };
 
+/// The second factor of a product wants its pairs in neighbouring registers row by row. Loading a square in that order
+/// spares four moves for each use.
+struct SecondFactor {
+  SecondFactor() = default;
+  __device__ SecondFactor(const Fragment& square)
+      : pairs{square.pairs[0], square.pairs[2], square.pairs[1], square.pairs[3]} {}
+
+  uint32_t pairs[4];
+};
+
 /// In fp32, with each of a Fragment's pairs as two values.
 struct Sums {
   float values[8];
@@ -51,14 +61,14 @@ struct Sums {
   }
 
   /// += a * b'
-  __device__ void add_product([[maybe_unused]] const Fragment& a, [[maybe_unused]] const Fragment& b) {
+  __device__ void add_product([[maybe_unused]] const Fragment& a, [[maybe_unused]] const SecondFactor& b) {
 #if __CUDA_ARCH__ >= 800
     for (int side = 0; side < 2; ++side) {
       float* const sums = values + 4 * side;
       asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
           : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-          : "r"(a.pairs[0]), "r"(a.pairs[1]), "r"(a.pairs[2]), "r"(a.pairs[3]), "r"(b.pairs[side]),
-            "r"(b.pairs[side + 2]));
+          : "r"(a.pairs[0]), "r"(a.pairs[1]), "r"(a.pairs[2]), "r"(a.pairs[3]), "r"(b.pairs[2 * side]),
+            "r"(b.pairs[2 * side + 1]));
     }
 #endif
   }
@@ -91,27 +101,12 @@ template <int Rows, int Cols>
 struct alignas(16) Tile {
   Bf16 values[Rows][Cols + 8];
 
-  /// The square with this corner.
-  __device__ Fragment at([[maybe_unused]] int row, [[maybe_unused]] int col) const {
-    Fragment result{};
-#if __CUDA_ARCH__ >= 800
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(result.pairs[0]), "=r"(result.pairs[1]), "=r"(result.pairs[2]), "=r"(result.pairs[3])
-                 : "r"(address(row + lane() % kSide, col + lane() / kSide * 8))
-                 : "memory");
-#endif
-    return result;
-  }
-
-  __device__ Fragment transposed_at([[maybe_unused]] int row, [[maybe_unused]] int col) const {
-    Fragment result{};
-#if __CUDA_ARCH__ >= 800
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(result.pairs[0]), "=r"(result.pairs[2]), "=r"(result.pairs[1]), "=r"(result.pairs[3])
-                 : "r"(address(row + lane() % kSide, col + lane() / kSide * 8))
-                 : "memory");
-#endif
-    return result;
+  // The square with this corner, as either factor of a product.
+  __device__ Fragment first_at(int row, int col) const { return load<Fragment, false, true>(row, col); }
+  __device__ SecondFactor second_at(int row, int col) const { return load<SecondFactor, false, false>(row, col); }
+  __device__ Fragment first_transposed_at(int row, int col) const { return load<Fragment, true, false>(row, col); }
+  __device__ SecondFactor second_transposed_at(int row, int col) const {
+    return load<SecondFactor, true, true>(row, col);
   }
 
   __device__ void put(int row, int col, const Fragment& square) {
@@ -130,23 +125,51 @@ struct alignas(16) Tile {
   /// zeros. `await_copies` waits for it.
   template <int Threads, class Source>
   __device__ void fetch(const TensorView& tensor, const Source& source) {
-    constexpr int kChunks = Cols / 8;
-    const int col = threadIdx.x % kChunks * 8;
 #pragma unroll
     for (int first = 0; first < Rows; first += Threads / kChunks) {
       const int row = first + threadIdx.x / kChunks;
-      if (row >= Rows) break;
-      [[maybe_unused]] const int from = col < tensor.cols ? source(row) : -1;
+      if (first + Threads / kChunks > Rows && row >= Rows) break;
+      [[maybe_unused]] const int from = source(row);
 #if __CUDA_ARCH__ >= 800
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address(row, col)),
-                   "l"(from < 0 ? tensor.data : &group_at<Bf16, 8>(tensor, from, col)), "r"(from < 0 ? 0 : 16)
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address(row, fetched_col())),
+                   "l"(&group_at<Bf16, 8>(tensor, max(from, 0), fetched_col())), "r"(from < 0 ? 0 : 16)
                    : "memory");
 #endif
     }
   }
 
+  /// The first of the eight that the thread copies.
+  __device__ static int fetched_col() { return threadIdx.x % kChunks * 8; }
+
  private:
+  static constexpr int kChunks = Cols / 8;
+
   __device__ uint32_t address(int row, int col) const { return __cvta_generic_to_shared(&values[row][col]); }
+
+  /// The square's quarters come down and then across, or the other way.
+  template <class Square, bool Transposes, bool GoesDown>
+  __device__ Square load(int row, int col) const {
+    const int quarter = lane() / 8;
+    [[maybe_unused]] const uint32_t from =
+        address(lane() % 8 + 8 * (GoesDown ? quarter % 2 : quarter / 2), 8 * (GoesDown ? quarter / 2 : quarter % 2)) +
+        sizeof(Bf16) * (row * (Cols + 8) + col);
+    Square square{};
+#if __CUDA_ARCH__ >= 800
+    uint32_t(&pairs)[4] = square.pairs;
+    if constexpr (Transposes) {
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                   : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
+                   : "r"(from)
+                   : "memory");
+    } else {
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                   : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
+                   : "r"(from)
+                   : "memory");
+    }
+#endif
+    return square;
+  }
 };
 
 /// Closes a group of copies.

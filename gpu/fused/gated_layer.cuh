@@ -25,12 +25,14 @@ using Four = Group<float, 4>;
 
 __device__ inline float exact_sigmoid(float x) { return __fdividef(1, 1 + __expf(-x)); }
 
-/// Within 2^-12, which is too coarse only for a gate that sets a long memory.
-__device__ inline float quick_sigmoid(float x) {
-  float tanh = 0;
-  asm("tanh.approx.f32 %0, %1;" : "=f"(tanh) : "f"(0.5F * x));
-  return 0.5F + 0.5F * tanh;
+/// Within 2^-11, which is too coarse only for a gate that sets a long memory.
+__device__ inline float quick_tanh(float x) {
+  asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+  return x;
 }
+
+__device__ inline float quick_sigmoid(float x) { return 0.5F + 0.5F * quick_tanh(0.5F * x); }
+__device__ inline float quick_silu(float x) { return 0.5F * x + 0.5F * x * quick_tanh(0.5F * x); }
 
 template <int Width>
 struct ByRows {
@@ -89,7 +91,7 @@ __device__ void multiply_in(Sums (&sums)[Parts][kSquares], const Tile<kTileRows,
   for (int part = 0; part < Parts; ++part) sums[part][0] = sums[part][1] = Sums::by_rows(biases.values[part]);
 #pragma unroll
   for (int k = 0; k < Width; k += kSide) {
-    const Fragment inputs[kSquares] = {front.at(0, k), front.at(kSide, k)};
+    const SecondFactor inputs[kSquares] = {front.second_at(0, k), front.second_at(kSide, k)};
 #pragma unroll
     for (int part = 0; part < Parts; ++part) {
       const Fragment factors = weights(part, k);
@@ -125,18 +127,19 @@ class ForwardProducts {
   template <class Input, class Target>
   __device__ void leave(const Tile<Width, kTileRows>& core, const Input& input, const TensorView& y,
                         const Target& target) const {
-    Sums sums[kSquares] = {};
+    Sums sums[kSquares];
+    for (int i = 0; i < 8; ++i) sums[0][i] = sums[1][i] = out_bias_[i / 4 * 2 + i % 2];
 #pragma unroll
     for (int k = 0; k < Width; k += kSide) {
       for (int square = 0; square < kSquares; ++square) {
-        sums[square].add_product(core.transposed_at(k, square * kSide), out_[k / kSide]);
+        sums[square].add_product(core.first_transposed_at(k, square * kSide), out_[k / kSide]);
       }
     }
 #pragma unroll
     for (int eighth = 0; eighth < 2 * kSquares; ++eighth) {
       const int row = 8 * eighth + own_row();
       Four result = widened(input(row, out_col()));
-      for (int i = 0; i < 4; ++i) result[i] += out_bias_[i] + sums[eighth / 2][eighth % 2 * 2 + i / 2 * 4 + i % 2];
+      for (int i = 0; i < 4; ++i) result[i] += sums[eighth / 2][eighth % 2 * 2 + i / 2 * 4 + i % 2];
       if (const int to = target(row); to >= 0) group_at<Bf16, 4>(y, to, out_col()) = narrowed(result);
     }
   }
@@ -146,7 +149,8 @@ class ForwardProducts {
 
   Biases<Width, Parts> biases_;
   Four out_bias_;
-  Fragment in_[Parts][Width / kSide], out_[Width / kSide];
+  Fragment in_[Parts][Width / kSide];
+  SecondFactor out_[Width / kSide];
 };
 
 /// The gradients that all fused layers have.
@@ -160,6 +164,7 @@ struct BackwardTiles {
   Tile<Width, Width> out_weights;
   Tile<kTileRows, Width> front;             ///< Later the gradient by it.
   Tile<Parts * Width, kTileRows> by_parts;  ///< The gradient by the result of `in`.
+  Biases<Width, Parts> biases[Width / 2];   ///< For each four lanes, since the registers are full.
 };
 
 /// The products of a backward pass, with the weights in shared memory and their gradients in registers. From width 128
@@ -172,8 +177,8 @@ class BackwardProducts {
 
   /// Starts to copy the weights.
   template <class Layer>
-  __device__ BackwardProducts(const Layer& layer, BackwardTiles<Width, Parts>& tiles)
-      : tiles_(tiles), biases_(layer.in_bias) {
+  __device__ BackwardProducts(const Layer& layer, BackwardTiles<Width, Parts>& tiles) : tiles_(tiles) {
+    if (own_col() == 0) tiles.biases[threadIdx.x / 4] = Biases<Width, Parts>(layer.in_bias);
     tiles.in_weights.template fetch<kThreads>(layer.in_weights, [](int row) { return row; });
     tiles.out_weights.template fetch<kThreads>(layer.out_weights, [](int row) { return row; });
   }
@@ -181,20 +186,22 @@ class BackwardProducts {
   /// By rows. `tile` counts over the whole batch.
   __device__ void put_front(int row, const Four& values, const SpilledFactors& spilled, int tile) {
     tiles_.front.four(row, ByRows<Width>::col()) = narrowed(values);
+    // The order of the rows in which the lanes have the other factor.
+    const int place = row % 8 / 2 * 8 + row / 8 * 2 + row % 2;
     if constexpr (kSpills)
-      group_at<Bf16, 4>(spilled.front, tile * kTileRows + row, ByRows<Width>::col()) = narrowed(values);
+      group_at<Bf16, 4>(spilled.front, tile * kTileRows + place, ByRows<Width>::col()) = narrowed(values);
   }
 
   /// Finds the result of `in` again, and the gradient by the core's result.
   template <int Rows>
   __device__ void enter(Sums (&parts)[Parts][kSquares], Sums (&by_core)[kSquares], const Tile<Rows, Width>& dy) const {
-    multiply_in(parts, tiles_.front, biases_,
-                [&](int part, int k) { return tiles_.in_weights.at(part * Width + first_channel(), k); });
+    multiply_in(parts, tiles_.front, tiles_.biases[threadIdx.x / 4],
+                [&](int part, int k) { return tiles_.in_weights.first_at(part * Width + first_channel(), k); });
     by_core[0] = by_core[1] = {};
 #pragma unroll
     for (int k = 0; k < Width; k += kSide) {
-      const Fragment factors = tiles_.out_weights.transposed_at(k, first_channel());
-      for (int square = 0; square < kSquares; ++square) by_core[square].add_product(factors, dy.at(square * kSide, k));
+      const Fragment factors = tiles_.out_weights.first_transposed_at(k, first_channel());
+      for (int square = 0; square < kSquares; ++square) by_core[square].add_product(factors, dy.second_at(square * kSide, k));
     }
   }
 
@@ -202,43 +209,43 @@ class BackwardProducts {
   template <int Rows>
   __device__ void add_out_gradient(const Fragment& core, int square, const Tile<Rows, Width>& dy) {
 #pragma unroll
-    for (int k = 0; k < Width; k += kSide) by_out_[k / kSide].add_product(core, dy.transposed_at(square * kSide, k));
+    for (int k = 0; k < Width; k += kSide) by_out_[k / kSide].add_product(core, dy.second_transposed_at(square * kSide, k));
   }
 
   /// Takes the gradients by the parts.
-  __device__ void add_in_gradients(const Sums (&parts)[Parts][kSquares]) {
+  __device__ void add_in_gradients(const Sums (&parts)[Parts][kSquares], const SpilledFactors& spilled, int tile) {
+    Fragment rounded[Parts][kSquares];
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
-      Fragment rounded[Parts];
 #pragma unroll
       for (int part = 0; part < Parts; ++part) {
         for (int i = 0; i < 8; ++i) by_bias_[part][Sums::half_of(i)] += parts[part][square][i];
-        rounded[part] = parts[part][square].rounded();
-        tiles_.by_parts.put(part * Width + first_channel(), square * kSide, rounded[part]);
+        rounded[part][square] = parts[part][square].rounded();
+        tiles_.by_parts.put(part * Width + first_channel(), square * kSide, rounded[part][square]);
       }
       if constexpr (!kSpills) {
 #pragma unroll
         for (int k = 0; k < Width; k += kSide) {
-          const Fragment inputs = tiles_.front.transposed_at(square * kSide, k);
-          for (int part = 0; part < Parts; ++part) by_in_[part][k / kSide].add_product(rounded[part], inputs);
+          const SecondFactor inputs = tiles_.front.second_transposed_at(square * kSide, k);
+          for (int part = 0; part < Parts; ++part) by_in_[part][k / kSide].add_product(rounded[part][square], inputs);
         }
       }
     }
+    if constexpr (kSpills) spill(rounded, spilled.by_parts, tile);
   }
 
   /// Follows that and a barrier. Replaces the front by the gradient by it.
-  __device__ void leave(const SpilledFactors& spilled, int tile) {
+  __device__ void leave() {
     Sums sums[kSquares] = {};
 #pragma unroll
     for (int k = 0; k < Parts * Width; k += kSide) {
-      const Fragment factors = tiles_.in_weights.transposed_at(k, first_channel());
+      const SecondFactor factors = tiles_.in_weights.second_transposed_at(k, first_channel());
       for (int square = 0; square < kSquares; ++square) {
-        sums[square].add_product(tiles_.by_parts.transposed_at(k, square * kSide), factors);
+        sums[square].add_product(tiles_.by_parts.first_transposed_at(k, square * kSide), factors);
       }
     }
     for (int square = 0; square < kSquares; ++square)
       tiles_.front.put(square * kSide, first_channel(), sums[square].rounded());
-    if constexpr (kSpills) spill(spilled.by_parts, tile);
   }
 
   __device__ void write(const LayerTerms& terms) {
@@ -262,27 +269,18 @@ class BackwardProducts {
   }
 
  private:
-  // Neighbouring lanes swap a pair, so that the four of a row write a whole sector at once.
-  __device__ void spill(const TensorView& to, int tile) const {
-    const bool is_odd = lane() % 2 == 1;
-    const int col = first_channel() + lane() % 2 * 8 + lane() % 4 / 2 * 4;
+  __device__ static void spill(const Fragment (&parts)[Parts][kSquares], const TensorView& to, int tile) {
 #pragma unroll
-    for (int index = 0; index < Parts * kSquares; ++index) {
-      const int first = index / kSquares * Width;
-      const int row = index % kSquares * kSide;
-      const Fragment square = tiles_.by_parts.transposed_at(first + first_channel(), row);
+    for (int part = 0; part < Parts; ++part) {
+      const auto& [first, second] = parts[part];
       for (int half = 0; half < 2; ++half) {
-        const uint32_t left = square.pairs[half];
-        const uint32_t right = square.pairs[half + 2];
-        const uint32_t other = __shfl_xor_sync(~0U, is_odd ? left : right, 1);
-        group_at<Bf16, 4>(to, tile * kTileRows + row + own_row() + 8 * half,
-                          first + col) = {{is_odd ? other : left, is_odd ? right : other}};
+        group_at<Bf16, 8>(to, part * Width + first_channel() + own_row() + 8 * half, tile * kTileRows + 4 * own_col()) =
+            {{first.pairs[half], first.pairs[half + 2], second.pairs[half], second.pairs[half + 2]}};
       }
     }
   }
 
   BackwardTiles<Width, Parts>& tiles_;
-  Biases<Width, Parts> biases_;
   float by_bias_[Parts][2] = {};
   Sums by_out_[Width / kSide] = {};
   Sums by_in_[kSpills ? 1 : Parts][kSpills ? 1 : Width / kSide] = {};

@@ -21,34 +21,42 @@ __device__ int index_of(int step, int half) { return step / 2 % 2 * 4 + half * 2
 
 // Tile k convolves the inputs up to step 8 k + 7, which gives the scan's steps up to `lead` before that.
 struct Walk {
+  Walk(ClipShape clips, const Recurrence& layer)
+      : shape(clips),
+        recurrence(layer),
+        groups(divide_up(shape.bands, kBands)),
+        tracks(shape.clips * groups),
+        tiles(divide_up(shape.frames + layer.lead, kSteps)),
+        step_rows(layer.scan.direction == Direction::forward ? shape.bands : -shape.bands) {}
+
   ClipShape shape;
   Recurrence recurrence;
-
-  __host__ __device__ int groups() const { return divide_up(shape.bands, kBands); }
-  __host__ __device__ int tracks() const { return shape.clips * groups(); }
-  __host__ __device__ int tiles() const { return divide_up(shape.frames + recurrence.lead, kSteps); }
+  int groups, tracks, tiles;
+  int step_rows;  ///< From one step of the scan to the next.
 };
 
 class Track {
  public:
-  __device__ Track(const Walk& walk, int index) : frames_(walk.shape.frames) {
-    const int band = index % walk.groups() * kBands;
+  __device__ Track(const Walk& walk, int index) : walk_(walk) {
+    const int band = index % walk.groups * kBands;
     bands_ = walk.shape.bands - band;
-    first_row_ = walk.shape.row(index / walk.groups(), walk.recurrence.scan.frame_at(0, frames_), band);
-    step_rows_ = walk.recurrence.scan.direction == Direction::forward ? walk.shape.bands : -walk.shape.bands;
+    first_row_ = walk.shape.row(index / walk.groups, walk.recurrence.scan.frame_at(0, walk.shape.frames), band);
   }
 
   /// For a tile that starts at a step, gives the batch's row for each of its own; negative if there is none.
   __device__ auto rows_from(int first_step) const {
-    return [this, first_step](int row) {
+    return [this, first_step](unsigned row) {
       const int step = first_step + row / 8 * 2 + row % 2;
       const int band = row % 8 / 2;
-      return step >= 0 && step < frames_ && band < bands_ ? first_row_ + step * step_rows_ + band : -1;
+      // Without branches, which would keep the copies and stores of a tile apart.
+      const bool exists = (static_cast<unsigned>(step) < walk_.shape.frames) & (band < bands_);
+      return (first_row_ + step * walk_.step_rows + band) | (exists ? 0 : -1);
     };
   }
 
  private:
-  int frames_, bands_, first_row_, step_rows_;
+  const Walk& walk_;
+  int bands_, first_row_;
 };
 
 /// The norm and the convolution, by rows.
@@ -96,7 +104,7 @@ struct Front {
 template <int Width>
 __device__ float2& kept_state(const Walk& walk, int track, int tile) {
   return reinterpret_cast<float2*>(
-      walk.recurrence.states)[(int64_t{track} * walk.tiles() + tile) * 2 * Width + threadIdx.x];
+      walk.recurrence.states)[(int64_t{track} * walk.tiles + tile) * 2 * Width + threadIdx.x];
 }
 
 /// A step before the first keeps its gate shut.
@@ -125,17 +133,17 @@ __global__ void __launch_bounds__(2 * Width)
   const ForwardProducts<Width, kParts> products(layer);
   const int lead = walk.recurrence.lead;
 
-  for (int index = blockIdx.x; index < walk.tracks(); index += gridDim.x) {
+  for (int index = blockIdx.x; index < walk.tracks; index += gridDim.x) {
     const Track track(walk, index);
     const auto fetch = [&](int tile) {
-      if (tile < walk.tiles())
+      if (tile < walk.tiles)
         tiles.x[tile % kStages].template fetch<2 * Width>(x, track.rows_from(tile * kSteps - (kTaps - 1)));
       commit_copies();
     };
     __syncthreads();
     for (int tile = 0; tile < kStages - 1; ++tile) fetch(tile);
     float state[2] = {};
-    for (int tile = 0; tile < walk.tiles(); ++tile) {
+    for (int tile = 0; tile < walk.tiles; ++tile) {
       await_copies<kStages - 2>();
       fetch(tile + kStages - 1);
       const Tile<kWideRows, Width>& input = tiles.x[tile % kStages];
@@ -152,7 +160,7 @@ __global__ void __launch_bounds__(2 * Width)
         for (int half = 0; half < 2; ++half) {
           const auto at = [&](Part part) -> float& { return parts[part][step / 4][index_of(step, half)]; };
           state[half] += opened(at(gate), step, tile < lead) * (at(value) - state[half]);
-          at(output_gate) *= state[half] * quick_sigmoid(at(output_gate));
+          at(output_gate) = state[half] * quick_silu(at(output_gate));
         }
       }
       for (int square = 0; square < kSquares; ++square) {
@@ -172,6 +180,7 @@ template <int Width>
 struct AllBackwardTiles : BackwardTiles<Width, kParts> {
   Tile<kWideRows, Width> x[2];
   Tile<kWideRows, Width> dy[2];  ///< From the scan's first step in the tile on.
+  Front<Width> fronts[ByRows<Width>::kLanes];  ///< For each four columns.
 };
 
 struct BackwardJob {
@@ -229,42 +238,44 @@ __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_consta
   const Walk& walk = job.walk;
   await_earlier_kernels();
   BackwardProducts<Width, kParts> products(job.layer, tiles);
-  const Front<Width> front(job.layer, walk.recurrence.scan);
+  Front<Width>& front = tiles.fronts[Rows::col() / 4];
+  if (Rows::group() == 0) front = Front<Width>(job.layer, walk.recurrence.scan);
   const int lead = walk.recurrence.lead;
   Four by_taps[kTaps] = {};  // With the norm's weight in them.
   Four by_out_bias{};
 
-  for (int index = blockIdx.x; index < walk.tracks(); index += gridDim.x) {
+  for (int index = blockIdx.x; index < walk.tracks; index += gridDim.x) {
     const Track track(walk, index);
     const auto fetch = [&](int tile) {
-      tiles.x[tile % 2].template fetch<2 * Width>(job.x, track.rows_from(tile * kSteps - (kTaps - 1)));
-      tiles.dy[tile % 2].template fetch<2 * Width>(job.dy, track.rows_from(tile * kSteps - lead));
+      tiles.x[tile & 1].template fetch<2 * Width>(job.x, track.rows_from(tile * kSteps - (kTaps - 1)));
+      tiles.dy[tile & 1].template fetch<2 * Width>(job.dy, track.rows_from(tile * kSteps - lead));
       commit_copies();
     };
     __syncthreads();
-    fetch(walk.tiles() - 1);
+    fetch(walk.tiles - 1);
     float by_state[2] = {};
     Group<Bf16, 4> later[kTaps - 1] = {};  // The gradient by the front, in the first steps of the tile after.
-    for (int tile = walk.tiles() - 1; tile >= 0; --tile) {
+    for (int tile = walk.tiles - 1; tile >= 0; --tile) {
       const float2 kept = kept_state<Width>(walk, index, tile);
       await_copies<0>();
       if (tile > 0) fetch(tile - 1);
-      const Tile<kWideRows, Width>& x = tiles.x[tile % 2];
-      const Tile<kWideRows, Width>& dy = tiles.dy[tile % 2];
-      const int number = index * walk.tiles() + tile;
+      const Tile<kWideRows, Width>& x = tiles.x[tile & 1];
+      const Tile<kWideRows, Width>& dy = tiles.dy[tile & 1];
+      const int number = index * walk.tiles + tile;
       float factors[kOwnSteps];
-      front.run(x, factors, [&](int row, const Four& values) { products.put_front(row, values, job.spilled, number); });
+      Front(front).run(x, factors, [&](int row, const Four& values) { products.put_front(row, values, job.spilled, number); });
       __syncthreads();
 
       Sums parts[kParts][kSquares], by_core[kSquares];
       products.enter(parts, by_core, dy);
       scan_both_ways(parts, by_core, kept, tile < lead, by_state,
                      [&](const Fragment& core, int square) { products.add_out_gradient(core, square, dy); });
-      products.add_in_gradients(parts);
+      products.add_in_gradients(parts, job.spilled, number);
       __syncthreads();
-      products.leave(job.spilled, number);
+      products.leave();
       __syncthreads();
 
+      const Front weights = front;
       Four by_front[kOwnSteps + kTaps - 1];
 #pragma unroll
       for (int step = 0; step < kOwnSteps + kTaps - 1; ++step) {
@@ -280,7 +291,7 @@ __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_consta
         Four by_unit{};
         for (int i = 0; i < 4; ++i) {
           for (int tap = 0; tap < kTaps; ++tap) {
-            by_unit[i] += front.taps[tap][i] * by_front[step + kTaps - 1 - tap][i];
+            by_unit[i] += weights.taps[tap][i] * by_front[step + kTaps - 1 - tap][i];
             by_taps[tap][i] += unit[i] * by_front[step + kTaps - 1 - tap][i];
           }
           by_out_bias[i] += by_output[i];
@@ -316,7 +327,7 @@ Needs Recurrence::needs(ClipShape shape, int width) const {
   return with_width(width, [&](auto constant) {
     constexpr int kWidth = decltype(constant)::value;
     return Needs{compiled_for(backward_kernel<kWidth>) >= 80, sizeof(AllBackwardTiles<kWidth>),
-                 walk.tracks() * walk.tiles() * kTileRows};
+                 walk.tracks * walk.tiles * kTileRows};
   });
 }
 
@@ -325,7 +336,7 @@ void Recurrence::forward(const Queue& queue, const LayerCall& call) const {
   with_width(call.input.cols, [&](auto constant) {
     constexpr int kWidth = decltype(constant)::value;
     launch(queue, forward_kernel<kWidth>,
-           resident_blocks(queue, forward_kernel<kWidth>, kWidth, sizeof(ForwardTiles<kWidth>), walk.tracks()), walk,
+           resident_blocks(queue, forward_kernel<kWidth>, kWidth, sizeof(ForwardTiles<kWidth>), walk.tracks), walk,
            call.input, RecurrenceWeights::of(call.parameters), call.output);
   });
 }
@@ -337,7 +348,7 @@ void Recurrence::backward(const Queue& queue, const LayerCall& call, const Layer
   with_width(call.input.cols, [&](auto constant) {
     constexpr int kWidth = decltype(constant)::value;
     const LaunchShape grid = resident_blocks(queue, backward_kernel<kWidth>, kWidth, sizeof(AllBackwardTiles<kWidth>),
-                                             walk.tracks(), most_backward_blocks(queue, kWidth));
+                                             walk.tracks, most_backward_blocks(queue, kWidth));
     const int blocks = grid.blocks.x;
     PartialGradients partials(queue);
     launch(queue, backward_kernel<kWidth>, grid,

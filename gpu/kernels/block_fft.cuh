@@ -1,129 +1,98 @@
 #pragma once
 
-#include "features/band_formulas.h"
+#include <algorithm>
+
+#include "gpu/kernels/small_dft.cuh"
+
+// Complex Fourier transforms in shared memory by Stockham's passes, each of which joins transforms of `done` points
+// into longer ones. A row of a block's threads does one transform, and all rows keep in step.
+//
+// `roots` has exp(-pi i k / size) for each k below 2 * size, and `input(i)` gives a point. `run` returns where the
+// result is in `memory`, which has room for twice the points. A barrier must come before the next run.
 
 namespace quell::gpu {
 
-/// The Fourier transform of 2 * `size` real samples by one block, in its dynamic shared memory, so that windowing and
-/// filtering cost no trip to global memory. Pairs of samples are transformed as complex values, by Stockham's passes.
-class BlockFft {
- public:
-  static size_t shared_bytes(int size) { return 2 * size * sizeof(Bin); }
+/// For the usual sizes, in two or three passes whose butterflies are in registers. The first radix is 8 or 16.
+template <int... Radices>
+struct FixedFft {
+  static constexpr int kSize = (Radices * ...);
+  static constexpr int kOwnPoints = std::min({Radices...});  ///< The most for each thread.
 
-  /// `roots` has exp(-pi i k / size) for each k below 2 * size.
-  __device__ BlockFft(int size, const Bin* roots) : size_(size), roots_(roots) {
-    extern __shared__ Bin shared_bins[];
-    values_ = shared_bins;
-    spare_ = shared_bins + size;
+  __host__ __device__ static constexpr int size(int /*asked*/) { return kSize; }
+  __host__ __device__ static constexpr int threads(int /*asked*/) { return kSize / kOwnPoints; }
+
+  template <class Input>
+  __device__ static const Bin* run(int /*asked*/, const Bin* roots, Bin* memory, const Input& input) {
+    pass<1, Radices...>(roots, memory, input);
+    return memory;
   }
-
-  /// `sample(i)` gives the `i`th sample. All threads call this, and may then call `bin`.
-  template <class Sample>
-  __device__ void forward(Sample sample) {
-#pragma unroll 4
-    for (int i = threadIdx.x; i < size_; i += blockDim.x) values_[i] = {sample(2 * i), sample(2 * i + 1)};
-    transform();
-  }
-
-  /// `k` is at most `size`.
-  __device__ Bin bin(int k) const {
-    const Bin own = values_[k == size_ ? 0 : k];
-    const Bin mirrored = values_[k == 0 ? 0 : size_ - k].conjugate();
-    return (own + mirrored + turned((own - mirrored) * roots_[k])) * 0.5F;
-  }
-
-  /// `bin(k)` gives one of `size` + 1 bins. All threads call this, and may then call `sample`.
-  template <class Spectrum>
-  __device__ void inverse(Spectrum bin) {
-#pragma unroll 4
-    for (int k = threadIdx.x; k < size_; k += blockDim.x) {
-      const Bin own = bin(k).conjugate();
-      const Bin mirrored = bin(size_ - k);
-      values_[k] = own + mirrored + turned((own - mirrored) * roots_[k]);
-    }
-    transform();
-  }
-
-  /// Multiplied by the number of samples.
-  __device__ float sample(int i) const { return i % 2 == 0 ? values_[i / 2].real : -values_[i / 2].imag; }
 
  private:
-  /// Times -i.
-  __device__ static Bin turned(Bin value) { return {value.imag, -value.real}; }
+  template <int Done, int Radix, int... Later, class Input>
+  __device__ static void pass(const Bin* roots, Bin* memory, const Input& input) {
+    constexpr unsigned kButterflies = kSize / Radix;
+    // Where a thread's results lie close together, gaps keep the threads in different banks.
+    constexpr bool kHasGaps = Done < 16 && sizeof...(Later) > 0;
+    constexpr unsigned kRun = Done == 1 ? 16 : Done * Radix;
+    const auto place = [](unsigned index) { return index + (kHasGaps ? index / kRun * Done : 0); };
 
-  /// Each pass joins transforms of `done` points into longer ones, of which `left` then remain.
-  __device__ void transform() {
+    const unsigned own = threadIdx.x;
+    Bin values[Radix];
+    if (own < kButterflies) {
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) values[r] = input(own + r * kButterflies);
+      if constexpr (Done > 1) {
+        Bin powers[Radix];
+        powers[1] = roots[own % Done * (2 * kButterflies / Done)];
+#pragma unroll
+        for (int r = 1; r < Radix; ++r) {
+          if (r > 1) powers[r] = powers[r / 2] * powers[r - r / 2];
+          values[r] = values[r] * powers[r];
+        }
+      }
+      small_dft(values);
+    }
+    if constexpr (Done > 1) __syncthreads();
+    if (own < kButterflies) {
+      Bin* const first = memory + place(own / Done * Done * Radix + own % Done);
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) first[r * Done] = values[r];
+    }
     __syncthreads();
-#pragma unroll 6
-    for (int done = 1, left = size_; left > 1;) {
-      if (left % 4 == 0) {
-        left /= 4;
-        join_fours(done, left);
-        done *= 4;
-      } else if (left == 3) {
-        left = 1;
-        join_last_threes();
-      } else {
-        int radix = 2;
-        while (left % radix != 0) ++radix;
-        left /= radix;
-        join(radix, done, left);
-        done *= radix;
+    if constexpr (sizeof...(Later) > 0)
+      pass<Done * Radix, Later...>(roots, memory, [&](unsigned index) { return memory[place(index)]; });
+  }
+};
+
+/// For any size, with a pass for each of its factors.
+struct AnyFft {
+  static constexpr int kOwnPoints = 4;
+
+  __host__ __device__ static int size(int asked) { return asked; }
+  __host__ __device__ static int threads(int asked) { return (asked + 127) / 128 * 32; }
+
+  template <class Input>
+  __device__ static const Bin* run(int size, const Bin* roots, Bin* memory, const Input& input) {
+    Bin* from = memory;
+    for (int i = threadIdx.x; i < size; i += blockDim.x) from[i] = input(i);
+    __syncthreads();
+    for (int done = 1, radix = 0; done < size; done *= radix) {
+      for (radix = size / done % 4 == 0 ? 4 : 2; size / done % radix != 0;) ++radix;
+      const int left = size / done / radix;
+      Bin* const to = from == memory ? memory + size : memory;
+      for (int i = threadIdx.x; i < size; i += blockDim.x) {
+        const int k = i % (done * radix);
+        const Bin* terms = from + i / (done * radix) * done + k % done;
+        Bin sum;
+        for (int r = 0, root = 0; r < radix; ++r, root += k * left - (root + k * left < size ? 0 : size))
+          sum = sum + terms[r * done * left] * roots[2 * root];
+        to[i] = sum;
       }
       __syncthreads();
-      Bin* const written = spare_;
-      spare_ = values_;
-      values_ = written;
+      from = to;
     }
+    return from;
   }
-
-  /// These passes come first, so `done` is a power of two.
-  __device__ void join_fours(int done, int left) const {
-    const int quarter = size_ / 4;
-    for (int j = threadIdx.x; j < quarter; j += blockDim.x) {
-      const int k = j & (done - 1);
-      const Bin root = roots_[2 * k * left];
-      const Bin square = root * root;
-      const Bin a = values_[j];
-      const Bin b = values_[j + quarter] * root;
-      const Bin c = values_[j + 2 * quarter] * square;
-      const Bin d = values_[j + 3 * quarter] * (square * root);
-      Bin* const to = spare_ + 4 * (j - k) + k;
-      to[0] = a + c + (b + d);
-      to[done] = a - c + turned(b - d);
-      to[2 * done] = a + c - (b + d);
-      to[3 * done] = a - c - turned(b - d);
-    }
-  }
-
-  __device__ void join_last_threes() const {
-    constexpr float kSine = 0.8660254F;
-    const int third = size_ / 3;
-    for (int k = threadIdx.x; k < third; k += blockDim.x) {
-      const Bin root = roots_[2 * k];
-      const Bin a = values_[k];
-      const Bin b = values_[k + third] * root;
-      const Bin c = values_[k + 2 * third] * (root * root);
-      spare_[k] = a + (b + c);
-      spare_[k + third] = a - (b + c) * 0.5F + turned(b - c) * kSine;
-      spare_[k + 2 * third] = a - (b + c) * 0.5F - turned(b - c) * kSine;
-    }
-  }
-
-  __device__ void join(int radix, int done, int left) const {
-    for (int to = threadIdx.x; to < size_; to += blockDim.x) {
-      const int k = to % (done * radix);
-      const int from = to / (done * radix) * done + k % done;
-      Bin sum;
-      for (int r = 0; r < radix; ++r) sum = sum + values_[from + r * done * left] * roots_[2 * (r * k * left % size_)];
-      spare_[to] = sum;
-    }
-  }
-
-  int size_;
-  const Bin* roots_;
-  Bin* values_;
-  Bin* spare_;
 };
 
 }  // namespace quell::gpu

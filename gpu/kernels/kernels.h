@@ -25,7 +25,7 @@ void orthogonalise(const Queue& queue, std::span<const OrthogonalStep> steps, fl
 void band_features(const Queue& queue, const BandFeatures& job);
 
 // transforms.cu
-/// Its transform and a hop fill the shared memory that every card has.
+/// Its transform fits the shared memory that every card has.
 inline constexpr int kLongestFrame = 4096;
 void analyse(const Queue& queue, const StftJob& job);
 void synthesise(const Queue& queue, const StftJob& job);

@@ -5,14 +5,13 @@
 
 #include "gpu/kernels/block_sum.cuh"
 #include "gpu/kernels/kernels.h"
-#include "gpu/kernels/values.cuh"
+#include "gpu/kernels/square_product.cuh"
 
 namespace quell::gpu {
 
 namespace {
 
-constexpr int kSquare = 32;  // Of the result, for a block.
-constexpr int kThreads = 256;
+constexpr int kSquare = SquareProduct::kSide;  // Of the result, for a block.
 constexpr int kEndThreads = 1024;
 constexpr int kMostMatrices = 64;
 /// Beyond this, cuBLAS's tensor cores are worth a launch for each product.
@@ -73,8 +72,8 @@ enum class Product { gram, polynomial, next };
 /// result = factor * left * right + kept * addend, where all have the tall matrix's columns.
 template <Product Kind>
 __global__ void product_kernel(const __grid_constant__ Matrices matrices, int iteration) {
-  __shared__ float lefts[kSquare][kSquare + 1];
-  __shared__ float4 rights[kSquare][kSquare / 4];
+  using enum SquareProduct::Terms;
+  using Four = SquareProduct::Four;
   await_earlier_kernels();
   const Entry& matrix = matrices.entries[blockIdx.z];
   const int cols = matrix.cols();
@@ -87,44 +86,31 @@ __global__ void product_kernel(const __grid_constant__ Matrices matrices, int it
   const int depth = Kind == Product::gram ? matrix.rows() : cols;
   constexpr bool kTransposesLeft = Kind == Product::gram;
 
-  const int row = threadIdx.x / (kSquare / 4);
-  const int col = threadIdx.x % (kSquare / 4) * 4;
-  const auto four_at = [&](const float* values, int down, int across) {
-    return *reinterpret_cast<const float4*>(values + (down + row) * cols + across + col);
+  const auto place = [&](int row, int col) { return (row + SquareProduct::row()) * cols + col + SquareProduct::col(); };
+  const auto four_at = [&](const float* values, int row, int col) {
+    return *reinterpret_cast<const Four*>(values + place(row, col));
   };
   const auto left_at = [&](int k) {
     return kTransposesLeft ? four_at(left, k, first_row) : four_at(left, first_row, k);
   };
-  float4 next_left = left_at(0);
-  float4 next_right = four_at(right, 0, first_col);
-  float4 sum{};
-  for (int k = 0; k < depth; k += kSquare) {
-    lefts[row][col] = next_left.x, lefts[row][col + 1] = next_left.y;
-    lefts[row][col + 2] = next_left.z, lefts[row][col + 3] = next_left.w;
-    rights[row][col / 4] = next_right;
-    __syncthreads();
-    if (k + kSquare < depth) {
-      next_left = left_at(k + kSquare);
-      next_right = four_at(right, k + kSquare, first_col);
-    }
-    for (int i = 0; i < kSquare; ++i) {
-      const float a = kTransposesLeft ? lefts[i][row] : lefts[row][i];
-      const float4 b = rights[i][col / 4];
-      sum = {sum.x + a * b.x, sum.y + a * b.y, sum.z + a * b.z, sum.w + a * b.w};
-    }
-    __syncthreads();
+  SquareProduct product;
+  Four next[] = {left_at(0), four_at(right, 0, first_col)};
+  for (int k = kSquare; k <= depth; k += kSquare) {
+    const Four now[] = {next[0], next[1]};
+    if (k < depth) next[0] = left_at(k), next[1] = four_at(right, k, first_col);
+    product.add<kTransposesLeft ? down : across, down>(now[0], now[1]);
   }
+  Four sum = product.total();
   if constexpr (Kind != Product::gram) {
     constexpr float kFactor = Kind == Product::next ? 1 : OrthogonalStep::kC;
     constexpr float kKept = Kind == Product::next ? OrthogonalStep::kA : OrthogonalStep::kB;
-    const float4 old = four_at(left, first_row, first_col);
-    sum = {kFactor * sum.x + kKept * old.x, kFactor * sum.y + kKept * old.y, kFactor * sum.z + kKept * old.z,
-           kFactor * sum.w + kKept * old.w};
+    const Four old = four_at(left, first_row, first_col);
+    for (int i = 0; i < 4; ++i) sum[i] = kFactor * sum[i] + kKept * old[i];
   }
   float* const result = Kind == Product::gram   ? matrix.gram()
                         : Kind == Product::next ? matrix.tall(iteration + 1)
                                                 : matrix.polynomial();
-  *reinterpret_cast<float4*>(result + (first_row + row) * cols + first_col + col) = sum;
+  *reinterpret_cast<Four*>(result + place(first_row, first_col)) = sum;
 }
 
 __global__ void finish_kernel(const __grid_constant__ Matrices matrices) {
@@ -143,7 +129,7 @@ void orthogonalise_together(const Queue& queue, const Matrices& matrices, int co
     rows = std::max(rows, entry.rows());
     cols = std::max(cols, entry.cols());
   }
-  const auto squares = [&](int down) { return LaunchShape{dim3(cols / kSquare, down / kSquare, count), kThreads}; };
+  const auto squares = [&](int down) { return LaunchShape{dim3(cols / kSquare, down / kSquare, count), SquareProduct::kThreads}; };
   launch(queue, start_kernel, {dim3(count), kEndThreads}, matrices, momentum);
   for (int iteration = 0; iteration < OrthogonalStep::kIterations; ++iteration) {
     launch(queue, product_kernel<Product::gram>, squares(cols), matrices, iteration);

@@ -13,15 +13,25 @@ constexpr int kWarps = 4;
 struct WarpTeam {
   template <class Function>
   __device__ void for_each(int count, const Function& function) const {
-#pragma unroll 4
+#pragma unroll 1
     for (int index = threadIdx.x; index < count; index += kWarp) function(index);
+    __syncwarp();
+  }
+
+  template <class Function>
+  __device__ void for_each_batch(int count, const Function& function) const {
+#pragma unroll 1
+    for (int first = threadIdx.x; first < count; first += IndexBatch::kSize * kWarp)
+      function(IndexBatch{first, kWarp, count});
     __syncwarp();
   }
 
   template <class Function>
   __device__ float sum(int count, const Function& function) const {
     float own = 0;
-    for_each(count, [&](int index) { own += function(index); });
+#pragma unroll 8
+    for (int index = threadIdx.x; index < count; index += kWarp) own += function(index);
+    __syncwarp();
     return total(own);
   }
 
@@ -36,7 +46,8 @@ struct WarpTeam {
 };
 
 template <class Job>
-__global__ void team_kernel(const __grid_constant__ Job job, int tasks) {
+__global__ void __launch_bounds__(kWarps * kWarp, 8) team_kernel(const __grid_constant__ Job job, int tasks) {
+  __builtin_assume(threadIdx.x < kWarp);
   __shared__ float scratch[kWarps][kWarp];
   await_earlier_kernels();
   const int task = blockIdx.x * kWarps + threadIdx.y;

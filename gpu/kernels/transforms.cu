@@ -1,4 +1,5 @@
-// The short-time Fourier transform of a batch. A block takes a run of one clip's frames.
+// The short-time Fourier transform of a batch. Pairs of samples are transformed as complex values. A row of a block's
+// threads takes a frame, or for synthesis a run of frames.
 #include <algorithm>
 
 #include "gpu/kernels/block_fft.cuh"
@@ -9,75 +10,106 @@ namespace quell::gpu {
 
 namespace {
 
-constexpr int kAnalysedInRun = 2;
-constexpr int kSynthesisedInRun = 8;  // And one more frame, for the last hop's overlap.
+constexpr int kLeastThreads = 96;
+constexpr int kHopsInRun = 8;  // They take one more frame, for the last one's overlap.
 
-// `Fixed` is 0, or else the job's frame, which lets the compiler unroll the transform.
+__device__ int task() { return blockIdx.x * blockDim.y + threadIdx.y; }
 
-template <int Fixed>
+__device__ Bin* memory_for(int size) {
+  extern __shared__ Bin shared_bins[];
+  return shared_bins + 2 * size * threadIdx.y;
+}
+
+/// Takes the spectra of the even and the odd samples to that of all, or back.
+__device__ Bin unfolded(Bin own, Bin mirrored, Bin root) { return own + mirrored + turned((own - mirrored) * root); }
+
+template <class Fft>
 __global__ void analysis_kernel(const __grid_constant__ StftJob job) {
   await_earlier_kernels();
   const int clip = blockIdx.y;
   if (job.skips(clip)) return;
-  const int size = (Fixed != 0 ? Fixed : job.frame) / 2;
-  const int first = blockIdx.x * kAnalysedInRun;
-  for (int time = first; time < min(first + kAnalysedInRun, job.frames); ++time) {
-    BlockFft fft(size, job.roots);
-    fft.forward([&](int i) { return job.windowed(clip, time, i); });
-    Bin* const bins = bins_of(job.spectra, clip * job.frames + time);
-    for (int k = threadIdx.x; k <= size; k += blockDim.x) bins[k] = job.scaled(k, fft.bin(k));
-    __syncthreads();
+  const int size = Fft::size(job.frame / 2);
+  const int time = task();
+  const Bin* folded = Fft::run(size, job.roots, memory_for(size), [&](int i) {
+    return Bin{job.windowed(clip, time, 2 * i), job.windowed(clip, time, 2 * i + 1)};
+  });
+  if (time >= job.frames) return;
+  Bin* const bins = bins_of(job.spectra, clip * job.frames + time);
+#pragma unroll
+  for (int own = 0; own <= Fft::kOwnPoints / 2; ++own) {
+    const int k = threadIdx.x + own * Fft::threads(size);
+    if (2 * k > size) break;
+    const Bin low = folded[k];
+    const Bin high = folded[k == 0 ? 0 : size - k].conjugate();
+    const Bin root = job.roots[k];
+    bins[k] = job.scaled(k, unfolded(low, high, root) * 0.5F);
+    bins[size - k] = job.scaled(size - k, unfolded(high, low, root).conjugate() * 0.5F);
   }
 }
 
-template <int Fixed>
-__global__ void synthesis_kernel(const __grid_constant__ StftJob job) {
-  extern __shared__ Bin shared_bins[];
+// The compiler would otherwise keep every address of the loop, and so crowd out other blocks.
+template <class Fft>
+__global__ void __maxnreg__(Fft::kOwnPoints > 8 ? 128 : 80) synthesis_kernel(const __grid_constant__ StftJob job) {
   await_earlier_kernels();
   const int clip = blockIdx.y;
   if (job.skips(clip)) return;
-  const int hop = (Fixed != 0 ? Fixed : job.frame) / 2;
-  // After the transform's memory. Each thread reads back only what it wrote.
-  float* const earlier = reinterpret_cast<float*>(shared_bins + 2 * hop);
-  const int first = blockIdx.x * kSynthesisedInRun;
-  for (int time = first; time <= min(first + kSynthesisedInRun, job.frames); ++time) {
-    const Bin* bins = bins_of(job.spectra, clip * job.frames + time);
-    BlockFft fft(hop, job.roots);
-    fft.inverse([&](int k) { return time < job.frames ? job.scaled(k, bins[k]) : Bin(); });
-    for (int i = threadIdx.x; i < hop; i += blockDim.x) {
-      if (time > first) job.put_sample(clip, (time - 1) * hop + i, earlier[i] + fft.sample(i) * job.window[i]);
-      earlier[i] = fft.sample(hop + i) * job.window[hop + i];
+  const int hop = Fft::size(job.frame / 2);
+  float earlier[Fft::kOwnPoints] = {};
+  for (int turn = 0; turn <= kHopsInRun; ++turn) {
+    const int time = task() * kHopsInRun + turn;
+    const Bin* bins = bins_of(job.spectra, clip * job.frames + min(time, job.frames - 1));
+    // The forward transform of the conjugate is the conjugate of the inverse.
+    const Bin* pairs = Fft::run(hop, job.roots, memory_for(hop), [&](int k) {
+      return unfolded(job.scaled(k, bins[k]).conjugate(), job.scaled(hop - k, bins[hop - k]), job.roots[k]);
+    });
+    const auto windowed = [&](int i) {
+      const float sample = reinterpret_cast<const float*>(pairs)[i] * job.window[i];
+      return time >= job.frames ? 0 : i % 2 == 0 ? sample : -sample;
+    };
+    float done[Fft::kOwnPoints];
+#pragma unroll
+    for (int own = 0; own < Fft::kOwnPoints; ++own) {
+      const int i = min(threadIdx.x + own * Fft::threads(hop), hop - 1);
+      done[own] = earlier[own] + windowed(i) + (job.adds && turn > 0 ? job.sample(clip, (time - 1) * hop + i) : 0);
+      earlier[own] = windowed(hop + i);
+    }
+#pragma unroll
+    for (int own = 0; own < Fft::kOwnPoints; ++own) {
+      const int i = threadIdx.x + own * Fft::threads(hop);
+      const int sample = (time - 1) * hop + i;
+      if (turn > 0 && i < hop && sample < job.samples.cols) job.samples.floats(clip)[sample] = done[own];
     }
     __syncthreads();
   }
 }
 
-struct Kernels {
-  void (*analysis)(StftJob);
-  void (*synthesis)(StftJob);
-};
+enum class Way { analysis, synthesis };
 
-/// The frames of 8 and 32 ms at 16 and 48 kHz, and the blocks of rooms there.
-template <int... Usual>
-Kernels kernels_for(int frame) {
-  Kernels kernels{analysis_kernel<0>, synthesis_kernel<0>};
-  ((kernels = frame == Usual ? Kernels{analysis_kernel<Usual>, synthesis_kernel<Usual>} : kernels), ...);
-  return kernels;
+template <class Fft>
+bool try_transform(const Queue& queue, const StftJob& job, Way way) {
+  const int size = job.frame / 2;
+  if (Fft::size(size) != size) return false;
+  const dim3 threads(Fft::threads(size), divide_up(kLeastThreads, Fft::threads(size)));
+  const unsigned tasks = way == Way::analysis ? job.frames : divide_up(job.frames, kHopsInRun);
+  launch(queue, way == Way::analysis ? analysis_kernel<Fft> : synthesis_kernel<Fft>,
+         {dim3(divide_up(tasks, threads.y), job.samples.rows), threads, 2 * size * threads.y * sizeof(Bin)}, job);
+  return true;
 }
 
-void transform(const Queue& queue, const StftJob& job, void (*Kernels::*direction)(StftJob), int frames_in_run) {
-  const dim3 blocks(divide_up(job.frames, frames_in_run), job.samples.rows);
-  const dim3 threads(std::clamp(round_up(job.frame / 8, kWarp), kWarp, 512));
-  launch(queue, kernels_for<128, 384, 512, 1024, 1536, 4096>(job.frame).*direction,
-         {blocks, threads, BlockFft::shared_bytes(job.frame / 2) + job.frame / 2 * sizeof(float)}, job);
+template <class... Ffts>
+void transform_by_first(const Queue& queue, const StftJob& job, Way way) {
+  static_cast<void>((try_transform<Ffts>(queue, job, way) || ...));
+}
+
+/// The usual sizes are the frames of 8 and 32 ms at 8, 16 and 48 kHz, and the blocks of rooms there.
+void transform(const Queue& queue, const StftJob& job, Way way) {
+  transform_by_first<FixedFft<8, 8>, FixedFft<8, 16>, FixedFft<16, 12>, FixedFft<16, 16>, FixedFft<8, 8, 8>,
+                     FixedFft<8, 8, 12>, FixedFft<8, 16, 16>, AnyFft>(queue, job, way);
 }
 
 }  // namespace
 
-void analyse(const Queue& queue, const StftJob& job) { transform(queue, job, &Kernels::analysis, kAnalysedInRun); }
-
-void synthesise(const Queue& queue, const StftJob& job) {
-  transform(queue, job, &Kernels::synthesis, kSynthesisedInRun);
-}
+void analyse(const Queue& queue, const StftJob& job) { transform(queue, job, Way::analysis); }
+void synthesise(const Queue& queue, const StftJob& job) { transform(queue, job, Way::synthesis); }
 
 }  // namespace quell::gpu

@@ -5,25 +5,38 @@
 
 namespace quell::gpu {
 
+namespace {
+
+__device__ Floats silu_of(const Floats& values) {
+  return each([](float x) { return x * sigmoid_of(x); }, values);
+}
+
+__device__ Floats silu_derivative(const Floats& values) {
+  return each([](float x) { return sigmoid_of(x) * (1 + x * (1 - sigmoid_of(x))); }, values);
+}
+
+}  // namespace
+
 void forward(const Queue& queue, const Add& /*kind*/, const OpCall& call) {
   for_each_group(queue, call.output, [=] __device__(int row, int col) {
     store(call.output, row, col, load_group(call.inputs[0], row, col) + load_group(call.inputs[1], row, col));
   });
 }
 
-void forward(const Queue& queue, const Multiply& /*kind*/, const OpCall& call) {
+void forward(const Queue& queue, const Multiply& kind, const OpCall& call) {
   for_each_group(queue, call.output, [=] __device__(int row, int col) {
-    store(call.output, row, col, load_group(call.inputs[0], row, col) * load_group(call.inputs[1], row, col));
+    const Floats b = load_group(call.inputs[1], row, col);
+    store(call.output, row, col, load_group(call.inputs[0], row, col) * (kind.is_gate ? silu_of(b) : b));
   });
 }
 
-void backward(const Queue& queue, const Multiply& /*kind*/, const OpCall& call, const OpGradients& gradients) {
+void backward(const Queue& queue, const Multiply& kind, const OpCall& call, const OpGradients& gradients) {
   for_each_group(queue, call.output, [=] __device__(int row, int col) {
     const Floats dy = load_group(gradients.output, row, col);
     const Floats a = load_group(call.inputs[0], row, col);
     const Floats b = load_group(call.inputs[1], row, col);
-    give(gradients.inputs[0], row, col, dy * b);
-    give(gradients.inputs[1], row, col, dy * a);
+    give(gradients.inputs[0], row, col, dy * (kind.is_gate ? silu_of(b) : b));
+    give(gradients.inputs[1], row, col, kind.is_gate ? dy * a * silu_derivative(b) : dy * a);
   });
 }
 
@@ -44,15 +57,14 @@ void backward(const Queue& queue, const Activate& kind, const OpCall& call, cons
 
 void forward(const Queue& queue, const Silu& /*kind*/, const OpCall& call) {
   for_each_group(queue, call.output, [=] __device__(int row, int col) {
-    store(call.output, row, col, each([](float x) { return x * sigmoid_of(x); }, load_group(call.inputs[0], row, col)));
+    store(call.output, row, col, silu_of(load_group(call.inputs[0], row, col)));
   });
 }
 
 void backward(const Queue& queue, const Silu& /*kind*/, const OpCall& call, const OpGradients& gradients) {
   for_each_group(queue, call.output, [=] __device__(int row, int col) {
-    const auto formula = [](float dy, float x) { return dy * sigmoid_of(x) * (1 + x * (1 - sigmoid_of(x))); };
     give(gradients.inputs[0], row, col,
-         each(formula, load_group(gradients.output, row, col), load_group(call.inputs[0], row, col)));
+         load_group(gradients.output, row, col) * silu_derivative(load_group(call.inputs[0], row, col)));
   });
 }
 

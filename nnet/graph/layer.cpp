@@ -12,6 +12,7 @@ Layer::Layer(Place place, FunctionRef<Value(Value)> define) : place_(std::move(p
   ++values_[output()].uses;
   require_all_used();
   merge_epilogues();
+  merge_gates();
 }
 
 bool Layer::is_inner(int value) const {
@@ -92,6 +93,21 @@ void Layer::merge_epilogues() {
     }
     before.output = node.output;
     nodes_.erase(nodes_.begin() + static_cast<ptrdiff_t>(index));
+  }
+}
+
+// A gate then passes through memory three times rather than five.
+void Layer::merge_gates() {
+  for (size_t index = 1; index < nodes_.size(); ++index) {
+    const Node& before = nodes_[index - 1];
+    Node& node = nodes_[index];
+    if (before.operation.as<Silu>() == nullptr || node.operation.as<Multiply>() == nullptr ||
+        values_[before.output].uses > 1 || std::ranges::count(node.inputs, before.output) == 0) {
+      continue;
+    }
+    node.operation = Multiply{.is_gate = true};
+    node.inputs = {node.inputs[node.inputs[0] == before.output ? 1 : 0], before.inputs[0]};
+    nodes_.erase(nodes_.begin() + static_cast<ptrdiff_t>(--index));
   }
 }
 

@@ -82,6 +82,7 @@ class Layer {
   Value new_value(const ValueSpec& spec);
   void require_all_used() const;
   void merge_epilogues();
+  void merge_gates();
 
   Place place_;
   std::vector<Node> nodes_;

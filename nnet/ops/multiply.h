@@ -6,9 +6,11 @@ namespace quell {
 
 /// a * b, value by value.
 struct Multiply : OperationBase {
-  static void forward(CpuBackend& cpu, const OpCall& call);
-  static void backward(CpuBackend& cpu, const OpCall& call, const OpGradients& gradients);
-  static onnx::Value to_onnx(const onnx::Call& call);
+  bool is_gate = false;  ///< Whether it is a * silu(b). A layer merges a Silu before it into it.
+
+  void forward(CpuBackend& cpu, const OpCall& call) const;
+  void backward(CpuBackend& cpu, const OpCall& call, const OpGradients& gradients) const;
+  onnx::Value to_onnx(const onnx::Call& call) const;
 };
 
 Value operator*(Value a, Value b);

@@ -77,6 +77,8 @@ std::vector<OperationCase> single_operations() {
       {"silu", silu, [](const ExactCall& call) { return exact_silu(call.x); }},
       {"add", [](Value x) { return x + silu(x); },
        [](const ExactCall& call) -> Reference { return call.x + exact_silu(call.x); }},
+      {"gate", [](Value x) { return silu(sigmoid(x)) * x; },
+       [](const ExactCall& call) -> Reference { return call.x * exact_silu(exact_sigmoid(call.x)); }},
       {"multiply", [](Value x) { return x * sigmoid(x); }, [](const ExactCall& call) { return exact_silu(call.x); }},
       {"dropout", [](Value x) { return dropout(x, 0.3F); },
        [](const ExactCall& call) { return exact_dropout(call.x, 0.3F, call.dropout); }},

@@ -10,21 +10,48 @@
 namespace quell {
 namespace {
 
+/// Mixes each step's clips during the step before, since mixing alone leaves most of a GPU idle.
 class MixedDataset final : public Dataset {
  public:
   MixedDataset(TaskContext& context, const TrainConfig& config, MixCorpus corpus)
-      : clips_(context, config, std::move(corpus)),
-        steps_per_epoch_(std::max<int64_t>(clips_.speech_samples() / config.clip_samples() / config.batch, 1)) {}
+      : backend_(context.backend),
+        clips_(context, config, std::move(corpus)),
+        steps_per_epoch_(std::max<int64_t>(clips_.speech_samples() / config.clip_samples() / config.batch, 1)),
+        noisy_(backend_, clips_.mixer().shape().clips, config.clip_samples()),
+        clean_(backend_, clips_.mixer().shape().clips, config.clip_samples()),
+        counter_(backend_, 1) {}
 
   int64_t steps_per_epoch() const override { return steps_per_epoch_; }
-  void prepare(int64_t step) override { clips_.prepare(step); }
-  void fill(const Batch& batch, const int64_t* step) override {
-    clips_.mixer().mix_samples(step, batch.input, batch.target);
+
+  void prepare(int64_t step) override {
+    backend_.await_background();
+    if (step != planned_) {
+      plan(step);
+      mix();
+    }
+    plan(step + 1);
+  }
+
+  void fill(const Batch& batch, const int64_t* /*step*/) override {
+    backend_.convert(noisy_, batch.input);
+    backend_.convert(clean_, batch.target);
+    backend_.in_background([&] { mix(); });
   }
 
  private:
+  void plan(int64_t step) {
+    clips_.prepare(planned_ = step);
+    counter_.upload(backend_, {&planned_, 1});
+  }
+
+  void mix() const { clips_.mixer().mix_samples(counter_.data(), noisy_, clean_); }
+
+  TrainingBackend& backend_;
   MixedClips clips_;
   int64_t steps_per_epoch_;
+  Tensor noisy_, clean_;
+  int64_t planned_ = -1;
+  Buffer<int64_t> counter_;  ///< Its copy on the device.
 };
 
 Task task_with(TaskContext& context, const TrainConfig& config, std::unique_ptr<Dataset> dataset,

@@ -13,6 +13,8 @@ class CpuTrainingBackend final : public CpuBackend, public TrainingBackend {
   std::function<void()> record(std::function<void()> work) override { return work; }
   void aside(const std::function<void()>& work) override { work(); }
   void join() override {}
+  void in_background(const std::function<void()>& work) override { work(); }
+  void await_background() override {}
 
   void multiply_nt(TensorView a, TensorView b, TensorView c) override { multiply(Transposed::nt, a, b, c); }
   void multiply_nn(TensorView a, TensorView b, TensorView c) override { multiply(Transposed::nn, a, b, c); }

@@ -13,6 +13,11 @@ class OneThread {
   }
 
   template <class Function>
+  void for_each_batch(int count, const Function& function) const {
+    for (int first = 0; first < count; first += IndexBatch::kSize) function(IndexBatch{first, 1, count});
+  }
+
+  template <class Function>
   float sum(int count, const Function& function) const {
     float own = 0;
     for_each(count, [&](int index) { own += function(index); });

@@ -37,7 +37,10 @@ void CpuTrainingBackend::synthesise(const StftJob& job) {
       }
       fft.inverse(spectrum, frame);
       for (int i = 0; i < job.hop; ++i) {
-        if (time > 0) job.put_sample(clip, (time - 1) * job.hop + i, earlier[i] + frame[i] * job.window[i]);
+        if (const int sample = (time - 1) * job.hop + i; time > 0 && sample < job.samples.cols) {
+          job.samples.floats(clip)[sample] =
+              earlier[i] + frame[i] * job.window[i] + (job.adds ? job.sample(clip, sample) : 0);
+        }
         earlier[i] = frame[job.hop + i] * job.window[job.hop + i];
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "trainer/index_batch.h"
 #include "trainer/losses/loss_terms.h"
 
 // The team jobs of a band network's loss. All frames are measured before any is differentiated, since the gradient
@@ -47,22 +48,38 @@ struct SpectrumPair {
     return unit / sqrtf(fmaxf(powers[1], 0.01F * powers[0]) + 1e-20F);
   }
 
-  QUELL_HOST_DEVICE float weight_of(int bin) const {
-    return part * (bin < fine_bins ? 1 / static_cast<float>(fine_bins)
-                                   : weights.treble / static_cast<float>(bins() - fine_bins));
+  /// Replaces a frame of the estimate by the gradient, and gives the spectrum's error. `other_terms` takes a fine bin
+  /// and its two values, and gives the gradient of the other terms by the first.
+  template <class Team, class OtherTerms>
+  QUELL_HOST_DEVICE float differentiate(const Team& team, int frame, const OtherTerms& other_terms) const {
+    const float scale = scale_at(frame);
+    const float on_fine = part / static_cast<float>(fine_bins);
+    const float on_treble = part * weights.treble / fmaxf(static_cast<float>(bins() - fine_bins), 1);
+    float own = 0;
+    team.for_each_batch(bins(), [&](IndexBatch at) {
+      Bin found[IndexBatch::kSize], wanted[IndexBatch::kSize];
+      for (int k = 0; k < IndexBatch::kSize; ++k) {
+        found[k] = bins_of(estimate, frame)[at[k]] * scale;
+        wanted[k] = bins_of(clean, frame)[at[k]] * scale;
+      }
+      QUELL_UNROLL for (int k = 0; k < IndexBatch::kSize; ++k) {
+        if (!at.has(k)) break;
+        const CompressedError error(found[k], wanted[k], weights);
+        const bool is_fine = at[k] < fine_bins;
+        const Bin gradient = is_fine ? error.gradient() * on_fine + other_terms(at[k], found[k], wanted[k])
+                                     : error.gradient() * on_treble;
+        bins_of(estimate, frame)[at[k]] = gradient * (scale / static_cast<float>(shape.frames));
+        own += (is_fine ? on_fine : on_treble) * error.value();
+      }
+    });
+    return team.total(own);
   }
 };
 
 struct ShortFrameGradients : SpectrumPair {
   template <class Team>
   QUELL_HOST_DEVICE void operator()(const Team& team, int frame) const {
-    const float scale = scale_at(frame);
-    const float total = team.sum(bins(), [&](int bin) {
-      Bin& found = bins_of(estimate, frame)[bin];
-      const CompressedError error(found * scale, bins_of(clean, frame)[bin] * scale, weights);
-      found = error.gradient() * (weight_of(bin) * scale / static_cast<float>(shape.frames));
-      return weight_of(bin) * error.value();
-    });
+    const float total = differentiate(team, frame, [](int, Bin, Bin) { return Bin(); });
     team.for_each(1, [&](int) { frame_losses[frame] = total; });
   }
 };
@@ -129,19 +146,10 @@ struct FrameGradients : FramePairs {
       return envelope.value();
     });
 
-    const float scale = scale_at(frame);
-    const float spectrum_error = team.sum(bins(), [&](int bin) {
-      const Bin found = bins_of(estimate, frame)[bin] * scale;
-      const Bin wanted = bins_of(clean, frame)[bin] * scale;
-      const CompressedError error(found, wanted, weights);
-      Bin gradient = error.gradient() * weight_of(bin);
-      if (bin < fine_bins) {
-        gradient = gradient + (found * (bark.audibility(bin) * by_band_power[bark.band_of[bin]]) +
-                               (found - wanted) * (weights.snr / error_power)) *
-                                  (2 / static_cast<float>(fine_bins));
-      }
-      bins_of(estimate, frame)[bin] = gradient * (scale * per_frame);
-      return weight_of(bin) * error.value();
+    const float spectrum_error = differentiate(team, frame, [&](int bin, Bin found, Bin wanted) {
+      return (found * (bark.audibility(bin) * by_band_power[bark.band_of[bin]]) +
+              (found - wanted) * (weights.snr / error_power)) *
+             (2 / static_cast<float>(fine_bins));
     });
     team.for_each(1, [&](int) {
       frame_losses[frame] = spectrum_error + weights.perceptual * perceptual_error + weights.envelope * envelope_error +

@@ -133,21 +133,34 @@ struct Track {
   /// How many samples each cut reads.
   int64_t length_on_tape() const { return int64_t{end - begin} * speed / kSpeedSteps + kInterpolationTaps; }
 
-  QUELL_HOST_DEVICE float sample(const int16_t* pool, const Interpolation* table, int index) const {
-    if (index < begin || index >= end) return 0;
-    const auto place = static_cast<uint64_t>(index - begin) * speed;
-    float sum = 0;
+  /// Some samples from `first` on. They are kSpeedSteps apart, and so all lie alike between those of the tape.
+  template <int Count>
+  QUELL_HOST_DEVICE void render(const int16_t* pool, const Interpolation* table, int first,
+                                float (&samples)[Count]) const {
+    const auto sounds = [&](int k) { return first + k * kSpeedSteps >= begin && first + k * kSpeedSteps < end; };
+    const int64_t place = int64_t{first - begin} * speed;
+    const int64_t between_samples = place & (kSpeedSteps - 1);
+    const auto offset = [&](int k) { return sounds(k) ? (place - between_samples) / kSpeedSteps + k * speed : 0; };
+    for (float& sample : samples) sample = 0;
     for (const Cut* cut = cuts; cut < cuts + cut_count; ++cut) {
       const int16_t* from = pool + cut->first;
       if (cut->frequency != 0) {
-        const uint32_t phase = cut->frequency * static_cast<uint32_t>(index);
-        sum += cut->gain * between(from, static_cast<float>(phase >> 8) * (Cut::kPeriod * 0x1p-24F));
+        QUELL_UNROLL for (int k = 0; k < Count; ++k) {
+          const uint32_t phase = cut->frequency * static_cast<uint32_t>(first + k * kSpeedSteps);
+          samples[k] += cut->gain * between(from, static_cast<float>(phase >> 8) * (Cut::kPeriod * 0x1p-24F));
+        }
+      } else if (speed == kSpeedSteps) {
+        QUELL_UNROLL for (int k = 0; k < Count; ++k) samples[k] += cut->gain * static_cast<float>(from[offset(k)]);
       } else {
-        from += place / kSpeedSteps;
-        sum += cut->gain * (speed == kSpeedSteps ? *from : interpolated(from, table[place % kSpeedSteps]));
+        const Interpolation kernel = table[between_samples];
+        QUELL_UNROLL for (int k = 0; k < Count; ++k) samples[k] += cut->gain * interpolated(from + offset(k), kernel);
       }
     }
-    return sum * ramp.at(index) * gusts.at(pool, index) * late_start.at(index) * pause.at(index);
+    QUELL_UNROLL for (int k = 0; k < Count; ++k) {
+      const int index = first + k * kSpeedSteps;
+      samples[k] =
+          sounds(k) ? samples[k] * ramp.at(index) * gusts.at(pool, index) * late_start.at(index) * pause.at(index) : 0;
+    }
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "nnet/band/band_features.h"
+#include "trainer/index_batch.h"
 #include "trainer/mixing/mix_plan.h"
 
 // The team jobs that make a batch of clips from its plans, in the order in which they run. Transforms come between
@@ -46,19 +47,28 @@ struct MixBatch {
     return signal / shape.clips <= MixPlan::target ? plan_of(signal).whisper : -1;
   }
 
-  /// A bin after the filters. A whisper is noise under the speech's smoothed spectrum.
-  QUELL_HOST_DEVICE Bin filtered(int signal, int time, int bin, int64_t whisper) const {
+  /// Adds some bins of a frame, after the filters and a gain.
+  QUELL_HOST_DEVICE void add_filtered(int signal, int time, IndexBatch at, float gain,
+                                      Bin (&sums)[IndexBatch::kSize]) const {
     const Bin* spectrum = bins_of(spectra, signal * shape.frames + time);
-    const float gain = filters.floats(signal)[bin];
-    if (whisper < 0) return spectrum[bin] * gain;
+    const float* filter = filters.floats(signal);
+    if (const int64_t whisper = whisper_of(signal); whisper >= 0) {
+      QUELL_UNROLL for (int k = 0; k < IndexBatch::kSize; ++k)
+        sums[k] = sums[k] + whispered(spectrum, at[k], pool + whisper + 2 * time * bins()) * (gain * filter[at[k]]);
+    } else {
+      for (int k = 0; k < IndexBatch::kSize; ++k) sums[k] = sums[k] + spectrum[at[k]] * (gain * filter[at[k]]);
+    }
+  }
+
+  /// Noise under the speech's smoothed spectrum.
+  QUELL_HOST_DEVICE Bin whispered(const Bin* spectrum, int bin, const int16_t* noise) const {
     const int reach = divide_up(2 * 150 * (bins() - 1), rate);
     float power = 0;
     for (int other = bin > reach ? bin - reach : 0; other <= bin + reach && other < bins(); ++other) {
       power += spectrum[other].power();
     }
-    const int16_t* noise = pool + whisper + 2 * (time * bins() + bin);
-    return Bin{static_cast<float>(noise[0]), static_cast<float>(noise[1])} *
-           (gain / kTapeDeviation * sqrtf(power / static_cast<float>(4 * reach + 2)));
+    return Bin{static_cast<float>(noise[2 * bin]), static_cast<float>(noise[2 * bin + 1])} *
+           (sqrtf(power / static_cast<float>(4 * reach + 2)) / kTapeDeviation);
   }
 };
 
@@ -75,11 +85,18 @@ struct RenderTracks : MixBatch {
       has_room[signal] = track.cut_count > 0 && track.room.response.count > 0 ? 1 : 0;
     });
     if (track.cut_count == 0) return;
-    const float energy = team.sum(samples.cols - first < kRunLength ? samples.cols - first : kRunLength, [&](int i) {
-      const float sample = track.sample(pool, interpolation, first + i);
-      samples.floats(signal)[first + i] = sample;
-      return sample * sample;
+    constexpr int kTogether = 8;
+    float own = 0;
+    team.for_each(kRunLength / kTogether, [&](int i) {
+      const int start = first + i / kSpeedSteps * kSpeedSteps * kTogether + i % kSpeedSteps;
+      float values[kTogether];
+      track.render(pool, interpolation, start, values);
+      for (int k = 0; k < kTogether; ++k) {
+        if (start + k * kSpeedSteps < samples.cols) samples.floats(signal)[start + k * kSpeedSteps] = values[k];
+        own += values[k] * values[k];
+      }
     });
+    const float energy = team.total(own);
     team.for_each(signal < shape.clips ? 1 : 0, [&](int) { run_energies[task] = energy; });
   }
 };
@@ -96,8 +113,13 @@ struct RenderResponses : MixBatch {
     const int first = task % response_runs() * kRunLength;
     if (has_room[signal] == 0) return;
     const Room room = track_of(signal).room;
-    team.for_each(responses.cols - first < kRunLength ? responses.cols - first : kRunLength,
-                  [&](int i) { responses.floats(signal)[first + i] = room.sample(pool, first + i); });
+    team.for_each_batch(responses.cols - first < kRunLength ? responses.cols - first : kRunLength, [&](IndexBatch at) {
+      float values[IndexBatch::kSize];
+      for (int k = 0; k < IndexBatch::kSize; ++k) values[k] = room.sample(pool, first + at[k]);
+      for (int k = 0; k < IndexBatch::kSize; ++k) {
+        if (at.has(k)) responses.floats(signal)[first + at[k]] = values[k];
+      }
+    });
   }
 };
 
@@ -105,7 +127,7 @@ struct RenderResponses : MixBatch {
 /// a signal's block with the one before it, and a response's after zeros.
 struct ApplyResponses : MixBatch {
   static constexpr int kBlocksAtOnce = 8;
-  static constexpr int kBinsAtOnce = 128;
+  static constexpr int kBinsAtOnce = 32;
 
   int blocks = 0, response_blocks = 0;
   TensorView dry, responses, wet;
@@ -200,9 +222,13 @@ struct MeasureTracks : MixBatch {
   QUELL_HOST_DEVICE void operator()(const Team& team, int task) const {
     const int signal = task / shape.frames;
     if (is_used[signal] == 0) return;
-    const int64_t whisper = whisper_of(signal);
-    const float power =
-        team.sum(bins(), [&](int bin) { return filtered(signal, task % shape.frames, bin, whisper).power(); });
+    float own = 0;
+    team.for_each_batch(bins(), [&](IndexBatch at) {
+      Bin values[IndexBatch::kSize];
+      add_filtered(signal, task % shape.frames, at, 1, values);
+      for (int k = 0; k < IndexBatch::kSize; ++k) own += at.has(k) ? values[k].power() : 0;
+    });
+    const float power = team.total(own);
     team.for_each(1, [&](int) { frame_powers[task] = power / static_cast<float>(bins()); });
   }
 };
@@ -246,17 +272,24 @@ struct AddTracks : MixBatch {
   QUELL_HOST_DEVICE void operator()(const Team& team, int frame) const {
     const int clip = frame / shape.frames;
     const int time = frame % shape.frames;
-    const int64_t whisper = whisper_of(clip);
     const int target = plan_of(clip).clean_track() * shape.clips + clip;
-    team.for_each(bins(), [&](int bin) {
-      const Bin speech = filtered(clip, time, bin, whisper) * gains[clip];
-      const Bin wanted = target == clip ? speech : filtered(target, time, bin, whisper) * gains[target];
-      Bin sum = speech;
-      for (int signal = MixPlan::second_noise * shape.clips + clip; signal < signals(); signal += shape.clips) {
-        if (gains[signal] != 0) sum = sum + filtered(signal, time, bin, -1) * gains[signal];
+    team.for_each_batch(bins(), [&](IndexBatch at) {
+      Bin sums[IndexBatch::kSize];
+      const auto write = [&](const TensorView& to) {
+        for (int k = 0; k < IndexBatch::kSize; ++k) {
+          if (at.has(k)) bins_of(to, frame)[at[k]] = sums[k];
+        }
+      };
+      add_filtered(target, time, at, gains[target], sums);
+      write(clean);
+      if (target != clip) {
+        for (Bin& sum : sums) sum = {};
+        add_filtered(clip, time, at, gains[clip], sums);
       }
-      bins_of(clean, frame)[bin] = wanted;
-      bins_of(noisy, frame)[bin] = sum;
+      for (int signal = MixPlan::second_noise * shape.clips + clip; signal < signals(); signal += shape.clips) {
+        if (gains[signal] != 0) add_filtered(signal, time, at, gains[signal], sums);
+      }
+      write(noisy);
     });
   }
 };

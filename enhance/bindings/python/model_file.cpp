@@ -44,7 +44,7 @@ Call call_of(const Convolution& kind) {
 Call call_of(const Drop& /*kind*/) { return {"activate", py::dict("activation"_a = "linear")}; }
 Call call_of(const Linear& kind) { return {"linear", py::dict("activation"_a = name_of(kind.activation))}; }
 Call call_of(const MixBands& kind) { return {"mix_bands", py::dict("offset"_a = kind.offset)}; }
-Call call_of(const Multiply& /*kind*/) { return {"multiply", {}}; }
+Call call_of(const Multiply& kind) { return {kind.is_gate ? "gate" : "multiply", {}}; }
 Call call_of(const RmsNorm& /*kind*/) { return {"rms_norm", py::dict("epsilon"_a = RmsNorm::kEpsilon)}; }
 Call call_of(const Scan& kind) { return {"scan", py::dict("backward"_a = kind.looks_ahead())}; }
 Call call_of(const Silu& /*kind*/) { return {"silu", {}}; }

@@ -50,6 +50,7 @@ FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "activate": activate,
     "add": torch.add,
     "convolve": convolve,
+    "gate": lambda a, b: a * functional.silu(b),
     "linear": linear,
     "mix_bands": mix_bands,
     "multiply": torch.mul,
