@@ -63,6 +63,7 @@ class TrainCommand : public Command {
     const std::optional<Precision> asked_precision = options_.config.precision;
     options_.resolve(context.settings, device, context.reporter);
     options_.config.require_equal_shares(ranks.count());
+    options_.config.pool.fit_cards(ranks.mean(device.memory_mib()), ranks.count());
 
     std::optional<Checkpoint> checkpoint;
     if (ranks.is_leader()) {

@@ -44,6 +44,7 @@ class CudaDevice final : public Device {
   }
 
   bool supports(Precision precision) const override { return precision == Precision::fp32 || card_.capability >= 80; }
+  double memory_mib() const override { return static_cast<double>(properties_.totalGlobalMem >> 20); }
 
   std::unique_ptr<Backend> open_backend(int /*threads*/) const override {
     return std::make_unique<CudaBackend>(card_, 0);

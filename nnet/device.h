@@ -19,6 +19,8 @@ class Device {
   /// The hardware, for people.
   virtual std::string description() const = 0;
   virtual bool supports(Precision precision) const = 0;
+  /// Of its own; infinite for the CPU.
+  virtual double memory_mib() const = 0;
 
   /// `threads` is how many CPU threads the back end may keep busy.
   virtual std::unique_ptr<Backend> open_backend(int threads) const = 0;

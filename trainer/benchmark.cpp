@@ -61,6 +61,22 @@ Task random_task(TaskContext& context, const TrainConfig& config, int64_t frames
   return make_dense_task(context, timed, random_pairs(frames, config.model.framing().bins(), context.threads), {});
 }
 
+/// Leaves a task's first batch in place.
+class FirstBatch final : public Dataset {
+ public:
+  explicit FirstBatch(Task& task) : source_(std::move(task.dataset)) {
+    source_->prepare(0);
+    source_->fill(task.learner->batch(Learner::Mode::training), task.step.data());
+  }
+
+  int64_t steps_per_epoch() const override { return source_->steps_per_epoch(); }
+  void prepare(int64_t /*step*/) override {}
+  void fill(const Batch& /*batch*/, const int64_t* /*step*/) override {}
+
+ private:
+  std::unique_ptr<Dataset> source_;
+};
+
 double seconds_per_step(Trainer& trainer, int64_t steps) {
   const Stopwatch watch;
   for (int64_t step = 0; step < steps; ++step) trainer.step();
@@ -71,11 +87,12 @@ double seconds_per_step(Trainer& trainer, int64_t steps) {
 
 }  // namespace
 
-StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, int threads) {
+StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, bool draws_batches, int threads) {
   const auto backend = device.open_training_backend(threads);
   Reporter silent;
   TaskContext context(device, *backend, threads, silent);
   Task task = random_task(context, config, corpus_frames);
+  if (!draws_batches) task.dataset = std::make_unique<FirstBatch>(task);
   OptimiserOptions optimiser = config.optimiser_for(task.dataset->steps_per_epoch());
   optimiser.schedule.total_steps = std::numeric_limits<int64_t>::max();
   Trainer trainer(*backend, std::move(task), optimiser);

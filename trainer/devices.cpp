@@ -23,6 +23,7 @@ class CpuDevice final : public Device {
   }
   // Emulated bf16 is 40 times slower than fp32.
   bool supports(Precision precision) const override { return precision == Precision::fp32; }
+  double memory_mib() const override { return INFINITY; }
 
   std::unique_ptr<Backend> open_backend(int threads) const override { return std::make_unique<CpuBackend>(threads); }
   std::unique_ptr<TrainingBackend> open_training_backend(int threads) const override {

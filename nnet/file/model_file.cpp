@@ -40,16 +40,24 @@ SettingTexts texts_of(const nlohmann::json& values) {
   return texts;
 }
 
+std::string encode_as(StoredType type, Model model, const nlohmann::json& training) {
+  model.weights = rounded_to(type, model.weights);
+  model.validate();
+  Settings settings;
+  model.config.declare(settings, model.config.network);
+  const std::string configuration = nlohmann::json{{"model", to_json(settings)}, {"training", training}}.dump();
+  return encode_tensor_file(kFormat, configuration, model.weights, type);
+}
+
 }  // namespace
 
 std::string encode_model(const Model& model, const Settings& training) {
-  model.validate();
-  ModelConfig config = model.config;
-  Settings settings;
-  config.declare(settings, config.network);
-  const std::string configuration =
-      nlohmann::json{{"model", to_json(settings)}, {"training", to_json(training)}}.dump();
-  return encode_tensor_file(kFormat, configuration, model.weights);
+  return encode_as(StoredType::float32, model, to_json(training));
+}
+
+std::string encode_model_in_float16(const ModelFile& file) {
+  return encode_as(StoredType::float16, file.model,
+                   parse_json(file.configuration).value("training", nlohmann::json::object()));
 }
 
 ModelFile decode_model(std::string_view bytes) {

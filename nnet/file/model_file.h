@@ -22,6 +22,8 @@ struct ModelFile {
 
 /// The bytes of a model file. `training` is recorded for people and has no effect on the model.
 std::string encode_model(const Model& model, const Settings& training = {});
+/// The same model and record of its training, in half the bytes.
+std::string encode_model_in_float16(const ModelFile& file);
 
 /// Throws an Error that says why the bytes are not a usable model.
 ModelFile decode_model(std::string_view bytes);

@@ -1,5 +1,6 @@
 #include "nnet/file/safetensors.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
 #include <nlohmann/json.hpp>
@@ -28,39 +29,53 @@ nlohmann::json take_header(std::string_view& bytes) {
   return parse_json(std::exchange(bytes, bytes.substr(size)).substr(0, size));
 }
 
-Weights::Array decode_tensor(const std::string& name, const nlohmann::json& entry, std::string_view data) {
-  if (entry.at("dtype") != "F32") throw Error("the tensor {} is not float32", name);
-  const int64_t begin = to_count(entry.at("data_offsets").at(0)), end = to_count(entry.at("data_offsets").at(1));
-  if (begin > end || end > std::ssize(data)) throw Error("it is cut off in the tensor {}", name);
+template <class Stored>
+std::string stored_bytes(const std::vector<float>& values) {
+  const std::vector<Stored> stored(values.begin(), values.end());
+  return {reinterpret_cast<const char*>(stored.data()), stored.size() * sizeof(Stored)};
+}
 
+template <class Stored>
+Weights::Array decode_tensor(const std::string& name, const nlohmann::json& shape, std::string_view data) {
   Weights::Array array;
-  std::ranges::transform(entry.at("shape"), std::back_inserter(array.shape), to_count);
-  double bytes = sizeof(float);  // A double is exact for any real size, and cannot wrap round for a false one.
+  std::ranges::transform(shape, std::back_inserter(array.shape), to_count);
+  double bytes = sizeof(Stored);  // A double is exact for any real size, and cannot wrap round for a false one.
   for (const int64_t size : array.shape) bytes *= static_cast<double>(size);
-  if (bytes != static_cast<double>(end - begin)) throw Error("the size of the tensor {} does not fit its shape", name);
-  array.values.resize((end - begin) / sizeof(float));
-  data.copy(reinterpret_cast<char*>(array.values.data()), end - begin, begin);
+  if (bytes != static_cast<double>(data.size())) throw Error("the size of the tensor {} does not fit its shape", name);
+  std::vector<Stored> stored(data.size() / sizeof(Stored));
+  data.copy(reinterpret_cast<char*>(stored.data()), data.size());
+  array.values.assign(stored.begin(), stored.end());
   return array;
 }
 
 }  // namespace
 
-std::string encode_safetensors(const Weights& tensors, const std::map<std::string, std::string>& metadata) {
+Weights rounded_to(StoredType type, const Weights& tensors) {
+  if (type == StoredType::float32) return tensors;
+  Weights rounded;
+  for (auto [name, array] : tensors.arrays()) {
+    for (float& value : array.values) value = Eigen::half(value);
+    rounded.set(name, std::move(array));
+  }
+  return rounded;
+}
+
+std::string encode_safetensors(const Weights& tensors, const std::map<std::string, std::string>& metadata,
+                               StoredType type) {
+  const bool is_half = type == StoredType::float16;
   nlohmann::json header = {{kMetadata, metadata}};
-  size_t data_size = 0;
+  std::string data;
   for (const auto& [name, array] : tensors.arrays()) {
-    const size_t begin = std::exchange(data_size, data_size + array.bytes().size());
-    header[name] = {{"dtype", "F32"}, {"shape", array.shape}, {"data_offsets", {begin, data_size}}};
+    const size_t begin = data.size();
+    data += is_half ? stored_bytes<Eigen::half>(array.values) : stored_bytes<float>(array.values);
+    header[name] = {{"dtype", is_half ? "F16" : "F32"}, {"shape", array.shape}, {"data_offsets", {begin, data.size()}}};
   }
   std::string text = header.dump();
   text.resize(round_up(text.size(), 8), ' ');  // Readers that map the file get aligned floats.
 
   const HeaderSize header_size = text.size();
-  std::string bytes(reinterpret_cast<const char*>(&header_size), sizeof header_size);
-  bytes.reserve(bytes.size() + text.size() + data_size);
-  bytes += text;
-  for (const auto& [name, array] : tensors.arrays()) bytes += array.bytes();
-  return bytes;
+  data.insert(0, std::string(reinterpret_cast<const char*>(&header_size), sizeof header_size) + text);
+  return data;
 }
 
 std::map<std::string, std::string> decode_safetensors_metadata(std::string_view bytes) {
@@ -82,10 +97,14 @@ Safetensors decode_safetensors(std::string_view bytes) {
         entry.get_to(result.metadata);
         continue;
       }
-      Weights::Array array = decode_tensor(name, entry, data);
-      data_used += array.bytes().size();
+      const bool is_half = entry.at("dtype") == "F16";
+      if (!is_half && entry.at("dtype") != "F32") throw Error("the tensor {} is not float32 or float16", name);
+      const int64_t begin = to_count(entry.at("data_offsets").at(0)), end = to_count(entry.at("data_offsets").at(1));
+      if (begin > end || end > std::ssize(data)) throw Error("it is cut off in the tensor {}", name);
+      result.tensors.set(name, (is_half ? decode_tensor<Eigen::half> : decode_tensor<float>)(
+                                   name, entry.at("shape"), data.substr(begin, end - begin)));
+      data_used += end - begin;
       if (data_used > data.size()) throw Error("its tensors overlap");
-      result.tensors.set(name, std::move(array));
     }
   } catch (const nlohmann::json::exception&) {
     throw Error("its header is damaged");

@@ -8,15 +8,21 @@
 
 namespace quell {
 
-/// What a safetensors file holds, as far as Quell uses the format: float32 tensors and texts.
+/// What a safetensors file holds, as far as Quell uses the format: tensors of floats, and texts.
 struct Safetensors {
   Weights tensors;
   std::map<std::string, std::string> metadata;
 };
 
-std::string encode_safetensors(const Weights& tensors, const std::map<std::string, std::string>& metadata);
+enum class StoredType { float32, float16 };
 
-/// Throws an Error that says what is wrong. Nothing larger than `bytes` is allocated on the word of its header.
+/// The nearest values that the type holds.
+Weights rounded_to(StoredType type, const Weights& tensors);
+
+std::string encode_safetensors(const Weights& tensors, const std::map<std::string, std::string>& metadata,
+                               StoredType type = StoredType::float32);
+
+/// Throws an Error that says what is wrong. No more than twice `bytes` is allocated on the word of its header.
 Safetensors decode_safetensors(std::string_view bytes);
 /// The same for the texts alone, whatever the tensors are like.
 std::map<std::string, std::string> decode_safetensors_metadata(std::string_view bytes);

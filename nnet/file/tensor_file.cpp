@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "nnet/file/checksum.h"
-#include "nnet/file/safetensors.h"
 
 namespace quell {
 namespace {
@@ -20,11 +19,11 @@ void require_room(const TensorFormat& format, std::string_view bytes) {
 
 }  // namespace
 
-std::string encode_tensor_file(const TensorFormat& format, const std::string& description, const Weights& tensors) {
+std::string encode_tensor_file(const TensorFormat& format, const std::string& description, const Weights& tensors, StoredType type) {
   std::string bytes = encode_safetensors(tensors, {{"format", format.name},
                                                    {"format_version", std::to_string(format.version)},
                                                    {format.description_key, description},
-                                                   {"checksum", checksum_of(description, tensors)}});
+                                                   {"checksum", checksum_of(description, tensors)}}, type);
   require_room(format, bytes);
   return bytes;
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "nnet/weights.h"
+#include "nnet/file/safetensors.h"
 
 // What models and checkpoints share: a safetensors file whose metadata has the format's name and version, a description
 // in JSON, and a checksum over that and the tensors.
@@ -23,8 +23,9 @@ struct TensorFile {
   Weights tensors;
 };
 
-/// Throws an Error rather than make a file that is too large to be read again.
-std::string encode_tensor_file(const TensorFormat& format, const std::string& description, const Weights& tensors);
+/// Throws an Error rather than make a file that is too large to be read again. `type` must hold the values.
+std::string encode_tensor_file(const TensorFormat& format, const std::string& description, const Weights& tensors,
+                               StoredType type = StoredType::float32);
 
 /// Throws an Error that says why the bytes are not a whole file of this format.
 TensorFile decode_tensor_file(const TensorFormat& format, std::string_view bytes);

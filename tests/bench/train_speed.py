@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Times Quell's training step beside PyTorch and JAX on this machine, and prints the table of docs/performance.md.
 
-    tests/bench/train_speed.py [--device cpu] [--cases published:128,band:64] [--quell build/quell]
+    tests/bench/train_speed.py [--device cpu] [--cases published:128,live:32] [--quell build/quell]
 
 Each peer compiles in a process of its own, several at once. Nothing is timed until all are ready, and then only one
 runs at a time. TORCHINDUCTOR_MAX_AUTOTUNE=1 lets PyTorch search for faster products, which takes many minutes.
+The band networks' peer is $QUELL_SHARED/peers/fullband_torch.py; without it, Quell is timed alone.
 """
 
 import argparse
@@ -16,48 +17,46 @@ import sys
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from workloads import DENSE, Steps, seconds_per_step
+from workloads import NETWORKS, Band, Steps, seconds_per_step
 
 ROOT = Path(__file__).resolve().parents[2]
 EAGER, COMPILED, JAX = "PyTorch, eager", "PyTorch, compiled", "JAX"
 CASES = {
-    "cuda": "published:128,published:1024,published:8192,wide:1024,band:64",
+    "cuda": "published:128,published:1024,published:8192,"
+    "live:32,live-unmixed:32,studio:32,studio-unmixed:32,width-80:32",
     "cpu": "published:128,published:1024",
 }
-# The network, the loss and the optimiser are those of the peer, so that both do the same work.
-BAND_OPTIONS = [
-    *("--block=taps band-gate", "--band-spacing=even", "--rate=16000", "--clip-seconds=3"),
-    *("--resynthesise=false", "--timbre-weight=0", "--snr-weight=0", "--root-loss=false"),
-    *("--optimiser=adamw", "--weight-decay=0.05", "--clip-norm=1"),
-]
 Case = tuple[str, int]
 
 
 def peers_of(network: str, device: str) -> list[str]:
     if device == "cpu":
         return [EAGER]
-    return [COMPILED] if network == "band" else [EAGER, COMPILED, JAX]
+    if isinstance(NETWORKS[network], Band):
+        return [COMPILED] if "QUELL_SHARED" in os.environ else []
+    return [EAGER, COMPILED, JAX]
 
 
 def make_steps(peer: str, network: str, batch: int, device: str) -> Steps:
     # Imported here, so that each process loads one framework and the first loads none.
+    net = NETWORKS[network]
+    if isinstance(net, Band):
+        import band_peer
+
+        return band_peer.band_steps(net)
     if peer == JAX:
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         import jax_peer
 
-        return jax_peer.dense_steps(DENSE[network], batch)
-    if network == "band":
-        import band_peer
-
-        return band_peer.band_steps(batch)
+        return jax_peer.dense_steps(net, batch)
     import torch_peers
 
-    return torch_peers.dense_steps(DENSE[network], batch, device, compiled=peer == COMPILED)
+    return torch_peers.dense_steps(net, batch, device, compiled=peer == COMPILED)
 
 
 def serve(pipe: Connection, peer: str, network: str, batch: int, device: str) -> None:
     run = make_steps(peer, network, batch, device)
-    steps = 3 if device == "cpu" else 20 if peer == EAGER or network == "band" else 100
+    steps = 3 if device == "cpu" else 10 if peer == EAGER or isinstance(NETWORKS[network], Band) else 100
     run(steps)
     pipe.send("ready")
     pipe.recv()
@@ -84,7 +83,7 @@ def prepare_peers(cases: list[Case], device: str) -> dict[tuple[Case, str], Conn
 
 
 def quell_seconds(quell: Path, network: str, batch: int, device: str) -> float:
-    options = DENSE[network].quell_options() if network in DENSE else BAND_OPTIONS
+    options = NETWORKS[network].quell_options()
     command = [str(quell), "bench", "train", f"--device={device}", f"--batch={batch}", *options]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["step_us"] / 1e6
 
@@ -93,32 +92,34 @@ def print_table(cases: list[Case], seconds: dict[tuple[Case, str], float], devic
     def row(name: str, cells: list[str]) -> None:
         print(f"| {name} | {' | '.join(cells)} |")
 
-    names = {name: "-".join(map(str, net.sizes)) for name, net in DENSE.items()}
-    row("µs a step", [f"{names.get(network, network)}, batch {batch:,}" for network, batch in cases])
+    row("µs a step", [f"{network}, batch {batch:,}" for network, batch in cases])
     print("|---" * (len(cases) + 1) + "|")
     for name in dict.fromkeys(name for _, name in seconds):
         row(name, [f"{seconds[case, name] * 1e6:,.0f}" if (case, name) in seconds else "" for case in cases])
-    fastest = {case: min(seconds[case, peer] for peer in peers_of(case[0], device)) for case in cases}
-    row("**Quell over the fastest peer**", [f"**{fastest[case] / seconds[case, 'Quell']:.2f}**" for case in cases])
+    ratios = [[seconds[case, peer] / seconds[case, "Quell"] for peer in peers_of(case[0], device)] for case in cases]
+    row("**Quell over the fastest peer**", [f"**{min(of_case):.2f}**" if of_case else "" for of_case in ratios])
     if device == "cuda":
         import torch_peers
 
         bandwidth, flops = torch_peers.limits()
-        least = {case: DENSE[case[0]].least_seconds(case[1], bandwidth, flops) for case in cases if case[0] in DENSE}
+        least = {case: NETWORKS[case[0]].least_seconds(case[1], bandwidth, flops) for case in cases}
         row(
             f"Share of the limit: {bandwidth / 1e12:.1f} TB/s, {flops / 1e12:.0f} TFLOP/s",
-            [f"{least[case] / seconds[case, 'Quell']:.0%}" if case in least else "" for case in cases],
+            [f"{least[case] / seconds[case, 'Quell']:.0%}" for case in cases],
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--device", choices=CASES, default="cuda")
-    parser.add_argument("--cases", help=f"network:batch,... of {', '.join(DENSE)} and band")
+    parser.add_argument("--cases", help=f"network:batch,... of {', '.join(NETWORKS)}")
     parser.add_argument("--quell", type=Path, default=Path(os.environ.get("QUELL_BIN", ROOT / "build")) / "quell")
     options = parser.parse_args()
     words = (options.cases or CASES[options.device]).split(",")
     cases = [(network, int(batch)) for network, batch in (word.split(":") for word in words)]
+
+    if any(isinstance(NETWORKS[network], Band) and batch != 32 for network, batch in cases):
+        parser.error("the band networks' peer has a batch of 32")
 
     pipes = prepare_peers(cases, options.device)
     seconds = {}

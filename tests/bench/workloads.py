@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 RATE, MOMENTUM, INPUT_DROPOUT, HIDDEN_DROPOUT = 1e-3, 0.9, 0.1, 0.2
 SENTENCE_FRAMES = 200
@@ -42,7 +43,34 @@ class Dense:
         return max(22 * sum(weights) / bytes_per_s, 2 * batch * (3 * sum(weights) - weights[0]) / flops)
 
 
-DENSE = {"published": Dense(129, 11, 2048, "sigmoid"), "wide": Dense(257, 7, 2500, "relu")}
+@dataclass(frozen=True)
+class Band:
+    """A step of a recipe's network: 32 clips of 4 s at 48 kHz, the whole loss and Muon."""
+
+    recipe: str
+    width: int
+    blocks: int
+    mixes: bool = True
+
+    def quell_options(self) -> list[str]:
+        config = Path(__file__).resolve().parents[2] / f"recipes/default/{self.recipe}.ini"
+        return [f"--config={config}", f"--width={self.width}", f"--draw-batches={self.mixes}", "--clip-seconds=4"]
+
+    def least_seconds(self, batch: int, bytes_per_s: float, flops: float) -> float:
+        """Of the layers alone. Each has a product forward and two backward, and passes through memory five times."""
+        rows = batch * 251 * 32 * self.blocks
+        return max(2 * 5 * 2 * rows * self.width / bytes_per_s, 2 * 3 * rows * self.width * (7 * self.width + 32) / flops)
+
+
+NETWORKS: dict[str, Dense | Band] = {
+    "published": Dense(129, 11, 2048, "sigmoid"),
+    "wide": Dense(257, 7, 2500, "relu"),
+    "live": Band("train", 64, 6),
+    "live-unmixed": Band("train", 64, 6, mixes=False),
+    "studio": Band("studio", 128, 8),
+    "studio-unmixed": Band("studio", 128, 8, mixes=False),
+    "width-80": Band("train", 80, 6),
+}
 
 
 def corpus_frames(device: str) -> int:

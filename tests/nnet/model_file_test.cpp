@@ -36,6 +36,25 @@ TEST(ModelFile, KeepsWeightsAndSettings) {
   EXPECT_THAT(file.configuration, testing::HasSubstr(R"("training":{"seed":42})"));
 }
 
+TEST(ModelFile, InFloat16HasTheNearestWeightsInHalfTheBytes) {
+  Model model = random_band_model({.width = 16, .depth = 1});
+  int seed = 42;
+  Settings training;
+  training.add("seed", seed, {0, 100}, "");
+  const std::string whole = encode_model(model, training);
+  const std::string half = encode_model_in_float16(decode_model(whole));
+  EXPECT_NEAR(whole.size() - half.size(), 2 * model.config.graph().parameter_count(), 40);
+  const ModelFile file = decode_model(half);
+  EXPECT_EQ(file.configuration, decode_model(whole).configuration);
+  for (const auto& [name, array] : model.weights.arrays()) {
+    const std::vector<float>& rounded = file.model.weights.get(name, array.shape).values;
+    for (size_t i = 0; i < rounded.size(); ++i)
+      ASSERT_NEAR(rounded[i], array.values[i], 0x1p-11 * std::abs(array.values[i]) + 0x1p-25) << name;
+  }
+  model.weights.set_vector("first.bias", std::vector(16, 7e4F));
+  EXPECT_THAT([&] { encode_model_in_float16(decode_model(encode_model(model))); }, fails_with("first.bias"));
+}
+
 TEST(ModelFile, AnyCutIsAnError) {
   const std::string bytes = encode_model(tiny_model());
   for (size_t size = 0; size < bytes.size(); size += 13)
@@ -60,7 +79,7 @@ TEST(ModelFile, ANewerFormatIsRefusedByName) {
   metadata["format_version"] = "99";
   std::string newer = encode_safetensors(weights, metadata);
   EXPECT_THAT([&] { decode_model(newer); }, fails_with("format version 99", "newer"));
-  newer.replace(newer.find("F32"), 3, "F16");
+  newer.replace(newer.find("F32"), 3, "I32");
   EXPECT_THAT([&] { decode_model(newer); }, fails_with("format version 99", "newer"));
 }
 
@@ -70,7 +89,7 @@ TEST(ModelFile, HeadersThatLieAreRefusedBeforeAnyAllocation) {
   };
   refused(R"({"a":{"dtype":"F32","shape":[4294967296,4294967296],"data_offsets":[0,0]}})", "does not fit its shape");
   refused(R"({"a":{"dtype":"F32","shape":[1000000000000],"data_offsets":[0,4000000000000]}})", "cut off");
-  refused(R"({"a":{"dtype":"F16","shape":[0],"data_offsets":[0,0]}})", "not float32");
+  refused(R"({"a":{"dtype":"F64","shape":[0],"data_offsets":[0,0]}})", "not float32");
   EXPECT_THAT([&] { decode_model(with_header("{}")); }, fails_with("not written by Quell"));
 }
 

@@ -51,6 +51,19 @@ TEST(ShardPlan, FitsThePoolAndBringsEverySampleOnceACycle) {
               fails_with("pool-mb is too small"));
 }
 
+TEST(PoolOptions, ShrinkToFitSmallCards) {
+  const auto mib_on = [](double card_mib, int cards) {
+    PoolOptions options;
+    options.fit_cards(card_mib, cards);
+    return options.capacity(1 << 20);
+  };
+  EXPECT_EQ(mib_on(INFINITY, 1), 8192);
+  EXPECT_EQ(mib_on(24576, 1), 8192);
+  EXPECT_EQ(mib_on(12288, 1), 6656);
+  EXPECT_EQ(mib_on(8192, 2), 5120);
+  EXPECT_EQ(mib_on(4096, 1), 512);
+}
+
 TEST(ShardPlan, SharesOutALargeCorpusThatFitsButNotASmallOneOrNoise) {
   const std::vector<int64_t> hundred_hours(72000, 80000), hour(720, 80000);
   PoolRequest request{.capacity = int64_t{1} << 33, .unit_bytes = 2, .batch = 64};
