@@ -29,7 +29,7 @@ class GatedLayer final : public FusedLayer {
   void backward(const LayerCall& call, const LayerGradients& gradients) override {
     kernels_.backward(streams_.current(), call, gradients, memory_.spilled);
     if (memory_.scratch)
-      backend_.multiply_nn(memory_.spilled.by_parts, memory_.spilled.front, gradients.parameters[in_weights_]);
+      backend_.multiply_tn(memory_.spilled.by_parts, memory_.spilled.front, gradients.parameters[in_weights_]);
   }
 
  private:
@@ -106,13 +106,10 @@ Fusion LayerFuser::fuse_with(Kernels kernels, const FusionRequest& request) {
   const std::vector<ParameterSpec>& specs = request.layer.parameters();
   const size_t in_weights = std::ranges::find(specs, true, &ParameterSpec::is_operand) - specs.begin();
   if (fused::spills_factors(width)) {
-    const int channels = request.parameters[in_weights].rows;
-    const int stride = needs.tile_rows + 64;  // A power of two would send all channels to one bank of memory.
-    const size_t bytes = size_of(Precision::bf16) * stride;
-    memory.scratch = scratch(bytes * (channels + width));
-    auto* const start = static_cast<std::byte*>(memory.scratch.get());
-    memory.spilled = {{start, Precision::bf16, channels, needs.tile_rows, stride},
-                      {start + bytes * channels, Precision::bf16, needs.tile_rows, width, width}};
+    const int cols = request.parameters[in_weights].rows;
+    memory.scratch = scratch(static_cast<size_t>(needs.tile_rows) * (cols + width) * size_of(Precision::bf16));
+    const TensorView both{memory.scratch.get(), Precision::bf16, needs.tile_rows, cols + width, cols + width};
+    memory.spilled = {both.columns(0, cols), both.columns(cols, width)};
   }
   return {std::make_unique<GatedLayer<Kernels>>(backend_, streams_, kernels, in_weights, std::move(memory))};
 }

@@ -1,6 +1,6 @@
 // A tile is a frame, with rows of zeros after its bands. A warp has all the bands of its channels, so it mixes them
 // without the others.
-#include "gpu/fused/gated_layer.cuh"
+#include "gpu/fused/gated_backward.cuh"
 
 namespace quell::gpu::fused {
 
@@ -23,7 +23,7 @@ __device__ void fetch_mix(Mix& mix, const TensorView& weights) {
 
 /// Calls `put` with each of the thread's rows and its values after the norm.
 template <int Width, class Put>
-__device__ void normalise(const Tile<kTileRows, Width>& x, const Four& weight, float (&factors)[kOwnRows],
+__device__ void normalise(const RowTile<Width>& x, const Four& weight, float (&factors)[kOwnRows],
                           const Put& put) {
   using Rows = ByRows<Width>;
 #pragma unroll
@@ -47,7 +47,7 @@ template <int Width>
 struct ForwardTiles {
   static constexpr int kStages = 3;
 
-  Tile<kTileRows, Width> x[kStages], front;
+  RowTile<Width> x[kStages], front;
   Tile<Width, kTileRows> core;
   Mix mix;
 };
@@ -56,7 +56,7 @@ template <int Width>
 __global__ void __launch_bounds__(2 * Width)
     forward_kernel(ClipShape shape, TensorView x, const __grid_constant__ BandGateWeights layer, TensorView y) {
   constexpr int kStages = ForwardTiles<Width>::kStages;
-  extern __shared__ uint4 memory[];
+  extern __shared__ __align__(128) uint4 memory[];
   auto& tiles = *reinterpret_cast<ForwardTiles<Width>*>(memory);
   await_earlier_kernels();
   const auto fetch = [&](int turn) {
@@ -71,8 +71,9 @@ __global__ void __launch_bounds__(2 * Width)
 
   for (int turn = 0, frame = blockIdx.x; frame < shape.all_frames(); ++turn, frame += gridDim.x) {
     await_copies<kStages - 2>();
+    __syncthreads();
     fetch(turn + kStages - 1);
-    const Tile<kTileRows, Width>& input = tiles.x[turn % kStages];
+    const RowTile<Width>& input = tiles.x[turn % kStages];
     float factors[kOwnRows];
     normalise(input, norm, factors,
               [&](int row, const Four& values) { tiles.front.four(row, ByRows<Width>::col()) = narrowed(values); });
@@ -99,7 +100,7 @@ __global__ void __launch_bounds__(2 * Width)
 
 template <int Width>
 struct AllBackwardTiles : BackwardTiles<Width, kParts> {
-  Tile<kTileRows, Width> x[2], dy[2];
+  RowTile<Width> x[2], dy[2];
   Mix mix;
 };
 
@@ -152,68 +153,79 @@ __device__ void gate_both_ways(Sums (&parts)[kParts][kSquares], const Sums (&by_
   }
 }
 
+/// For BackwardProducts. A block takes every so many frames.
 template <int Width>
-__global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_constant__ BackwardJob job) {
+struct BackwardSteps {
   using Rows = ByRows<Width>;
-  extern __shared__ uint4 memory[];
-  auto& tiles = *reinterpret_cast<AllBackwardTiles<Width>*>(memory);
-  const int bands = job.shape.bands;
-  await_earlier_kernels();
-  const auto fetch = [&](int frame, int slot) {
-    tiles.x[slot].template fetch<2 * Width>(job.x, rows_of(frame, bands));
-    tiles.dy[slot].template fetch<2 * Width>(job.dy, rows_of(frame, bands));
-    commit_copies();
-  };
-  BackwardProducts<Width, kParts> products(job.layer, tiles);
-  fetch_mix<Width>(tiles.mix, job.layer.mix);
-  fetch(blockIdx.x, 0);
-  const Four norm = group_at<float, 4>(job.layer.norm, 0, Rows::col());
-  Sums by_mix[kSquares][kSquares] = {};
-  Four by_norm{}, by_out_bias{};
 
-  for (int slot = 0, frame = blockIdx.x; frame < job.shape.all_frames(); slot ^= 1, frame += gridDim.x) {
-    await_copies<0>();
-    if (frame + gridDim.x < job.shape.all_frames()) fetch(frame + gridDim.x, slot ^ 1);
-    const Tile<kTileRows, Width>& x = tiles.x[slot];
-    const Tile<kTileRows, Width>& dy = tiles.dy[slot];
-    float factors[kOwnRows];
-    normalise(x, norm, factors,
-              [&](int row, const Four& values) { products.put_front(row, values, job.spilled, frame); });
-    __syncthreads();
+  __device__ static int number(int turn) { return blockIdx.x + turn * gridDim.x; }
+  __device__ static int row_of(int own) { return own * kRowGroups + Rows::group(); }
+  __device__ const RowTile<Width>& dy(int turn) const { return tiles.dy[turn & 1]; }
 
-    Sums parts[kParts][kSquares], by_core[kSquares];
-    products.enter(parts, by_core, dy);
-    gate_both_ways(parts, by_core, tiles.mix, by_mix,
-                   [&](const Fragment& core, int square) { products.add_out_gradient(core, square, dy); });
-    products.add_in_gradients(parts, job.spilled, frame);
-    __syncthreads();
-    products.leave();
-    __syncthreads();
+  __device__ void fetch(int turn) {
+    tiles.x[turn & 1].template fetch<2 * Width>(job.x, rows_of(number(turn), job.shape.bands));
+    tiles.dy[turn & 1].template fetch<2 * Width>(job.dy, rows_of(number(turn), job.shape.bands));
+  }
 
+  template <class Put>
+  __device__ void front(int turn, float (&factors)[kOwnRows], const Put& put) const {
+    normalise(tiles.x[turn & 1], norm, factors, put);
+  }
+
+  template <class Take>
+  __device__ void core(int /*turn*/, Sums (&parts)[kParts][kSquares], Sums (&by_core)[kSquares], const Take& take) {
+    gate_both_ways(parts, by_core, tiles.mix, by_mix, take);
+  }
+
+  __device__ void hold(int turn, HeldRows& held) const {
+    for (int own = 0; own < kOwnRows; ++own) {
+      held.x[own] = tiles.x[turn & 1].four(row_of(own), Rows::col());
+      held.dy[own] = dy(turn).four(row_of(own), Rows::col());
+    }
+  }
+
+  __device__ void back(int turn, const HeldRows& held) {
+    Four dx[kOwnRows];
 #pragma unroll
     for (int own = 0; own < kOwnRows; ++own) {
-      const int row = own * kRowGroups + Rows::group();
-      const Four unit = Rows::scaled(widened(x.four(row, Rows::col())), factors[own]);
-      const Four by_output = widened(dy.four(row, Rows::col()));
-      Four by_unit = widened(tiles.front.four(row, Rows::col()));
+      const Four unit = Rows::scaled(widened(held.x[own]), held.factors[own]);
+      const Four by_output = widened(held.dy[own]);
+      Four by_unit = widened(tiles.by_front.four(row_of(own), Rows::col()));
       for (int i = 0; i < 4; ++i) {
         by_norm[i] += by_unit[i] * unit[i];
         by_unit[i] *= norm[i];
         by_out_bias[i] += by_output[i];
       }
-      const Four dx = Rows::by_input(unit, factors[own], by_unit, by_output);
-      if (row < bands) group_at<Bf16, 4>(job.dx, frame * bands + row, Rows::col()) = narrowed(dx);
+      dx[own] = Rows::by_input(unit, held.factors[own], by_unit, by_output);
     }
+    Rows::put(dx, job.dx, [&](int own) { return rows_of(number(turn), job.shape.bands)(row_of(own)); });
   }
 
+  const BackwardJob& job;
+  AllBackwardTiles<Width>& tiles;
+  Four norm = group_at<float, 4>(job.layer.norm, 0, Rows::col());
+  Sums by_mix[kSquares][kSquares] = {};
+  Four by_norm{}, by_out_bias{};
+};
+
+template <int Width>
+__global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_constant__ BackwardJob job) {
+  extern __shared__ __align__(128) uint4 memory[];
+  auto& tiles = *reinterpret_cast<AllBackwardTiles<Width>*>(memory);
+  await_earlier_kernels();
+  BackwardProducts<Width, kParts> products(job.layer, tiles, job.spilled);
+  fetch_mix<Width>(tiles.mix, job.layer.mix);
+  BackwardSteps<Width> steps{job, tiles};
+  products.run(divide_up(job.shape.all_frames() - static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x)), steps);
+
   products.write(job.terms);
-  Rows::write(job.terms.norm, by_norm);
-  Rows::write(job.terms.out_bias, by_out_bias);
+  ByRows<Width>::write(job.terms.norm, steps.by_norm);
+  ByRows<Width>::write(job.terms.out_bias, steps.by_out_bias);
   float* const term = job.mix.term(blockIdx.x * (Width / kSide) + warp());
 #pragma unroll
   for (int to = 0; to < kSquares; ++to) {
     for (int from = 0; from < kSquares; ++from) {
-      by_mix[to][from].write(term + (to * kMostBands + from) * kSide, kMostBands, bands - to * kSide);
+      steps.by_mix[to][from].write(term + (to * kMostBands + from) * kSide, kMostBands, job.shape.bands - to * kSide);
     }
   }
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cuda/std/utility>
 
-#include "gpu/fused/fragments.cuh"
 #include "gpu/fused/layers.h"
+#include "gpu/fused/tile.cuh"
 #include "gpu/kernels/partial_gradients.h"
 #include "nnet/ops/rms_norm.h"
 
@@ -22,6 +22,9 @@ constexpr int kTileRows = 32;
 constexpr int kSquares = kTileRows / kSide;
 constexpr int kRowGroups = 8;
 using Four = Group<float, 4>;
+
+template <int Width, int Rows = kTileRows>
+using RowTile = Tile<Rows, Width, Access::rows>;
 
 __device__ inline float exact_sigmoid(float x) { return __fdividef(1, 1 + __expf(-x)); }
 
@@ -62,6 +65,15 @@ struct ByRows {
     return dx;
   }
 
+  /// `target` gives where each of the thread's rows goes, if anywhere.
+  template <int Count, class Target>
+  __device__ static void put(const Four (&rows)[Count], const TensorView& to, const Target& target) {
+#pragma unroll
+    for (int own = 0; own < Count; ++own) {
+      if (const int row = target(own); row >= 0) group_at<Bf16, 4>(to, row, col()) = narrowed(rows[own]);
+    }
+  }
+
   /// Each group of threads has a term of its own.
   __device__ static void write(const Terms& terms, const Four& sums, int row = 0) {
     *reinterpret_cast<Four*>(terms.term(blockIdx.x * kRowGroups + group()) + row * Width + col()) = sums;
@@ -85,7 +97,7 @@ struct Biases {
 
 /// The warp's channels of in(front). `weights` takes a part and a first input.
 template <int Width, int Parts, class Weights>
-__device__ void multiply_in(Sums (&sums)[Parts][kSquares], const Tile<kTileRows, Width>& front,
+__device__ void multiply_in(Sums (&sums)[Parts][kSquares], const RowTile<Width>& front,
                             const Biases<Width, Parts>& biases, const Weights& weights) {
 #pragma unroll
   for (int part = 0; part < Parts; ++part) sums[part][0] = sums[part][1] = Sums::by_rows(biases.values[part]);
@@ -119,7 +131,7 @@ class ForwardProducts {
     }
   }
 
-  __device__ void enter(Sums (&sums)[Parts][kSquares], const Tile<kTileRows, Width>& front) const {
+  __device__ void enter(Sums (&sums)[Parts][kSquares], const RowTile<Width>& front) const {
     multiply_in(sums, front, biases_, [&](int part, int k) { return in_[part][k / kSide]; });
   }
 
@@ -153,147 +165,6 @@ class ForwardProducts {
   SecondFactor out_[Width / kSide];
 };
 
-/// The gradients that all fused layers have.
-struct LayerTerms {
-  Terms norm, in_weights, in_bias, out_weights, out_bias;
-};
-
-template <int Width, int Parts>
-struct BackwardTiles {
-  Tile<Parts * Width, Width> in_weights;
-  Tile<Width, Width> out_weights;
-  Tile<kTileRows, Width> front;             ///< Later the gradient by it.
-  Tile<Parts * Width, kTileRows> by_parts;  ///< The gradient by the result of `in`.
-  Biases<Width, Parts> biases[Width / 2];   ///< For each four lanes, since the registers are full.
-};
-
-/// The products of a backward pass, with the weights in shared memory and their gradients in registers. From width 128
-/// on, those of `in` do not fit there: their two factors then go to memory, for a product of their own.
-template <int Width, int Parts>
-class BackwardProducts {
- public:
-  static constexpr int kThreads = 2 * Width;
-  static constexpr bool kSpills = spills_factors(Width);
-
-  /// Starts to copy the weights.
-  template <class Layer>
-  __device__ BackwardProducts(const Layer& layer, BackwardTiles<Width, Parts>& tiles) : tiles_(tiles) {
-    if (own_col() == 0) tiles.biases[threadIdx.x / 4] = Biases<Width, Parts>(layer.in_bias);
-    tiles.in_weights.template fetch<kThreads>(layer.in_weights, [](int row) { return row; });
-    tiles.out_weights.template fetch<kThreads>(layer.out_weights, [](int row) { return row; });
-  }
-
-  /// By rows. `tile` counts over the whole batch.
-  __device__ void put_front(int row, const Four& values, const SpilledFactors& spilled, int tile) {
-    tiles_.front.four(row, ByRows<Width>::col()) = narrowed(values);
-    // The order of the rows in which the lanes have the other factor.
-    const int place = row % 8 / 2 * 8 + row / 8 * 2 + row % 2;
-    if constexpr (kSpills)
-      group_at<Bf16, 4>(spilled.front, tile * kTileRows + place, ByRows<Width>::col()) = narrowed(values);
-  }
-
-  /// Finds the result of `in` again, and the gradient by the core's result.
-  template <int Rows>
-  __device__ void enter(Sums (&parts)[Parts][kSquares], Sums (&by_core)[kSquares], const Tile<Rows, Width>& dy) const {
-    multiply_in(parts, tiles_.front, tiles_.biases[threadIdx.x / 4],
-                [&](int part, int k) { return tiles_.in_weights.first_at(part * Width + first_channel(), k); });
-    by_core[0] = by_core[1] = {};
-#pragma unroll
-    for (int k = 0; k < Width; k += kSide) {
-      const Fragment factors = tiles_.out_weights.first_transposed_at(k, first_channel());
-      for (int square = 0; square < kSquares; ++square) by_core[square].add_product(factors, dy.second_at(square * kSide, k));
-    }
-  }
-
-  /// Takes one square of the core's result.
-  template <int Rows>
-  __device__ void add_out_gradient(const Fragment& core, int square, const Tile<Rows, Width>& dy) {
-#pragma unroll
-    for (int k = 0; k < Width; k += kSide) by_out_[k / kSide].add_product(core, dy.second_transposed_at(square * kSide, k));
-  }
-
-  /// Takes the gradients by the parts.
-  __device__ void add_in_gradients(const Sums (&parts)[Parts][kSquares], const SpilledFactors& spilled, int tile) {
-    Fragment rounded[Parts][kSquares];
-#pragma unroll
-    for (int square = 0; square < kSquares; ++square) {
-#pragma unroll
-      for (int part = 0; part < Parts; ++part) {
-        for (int i = 0; i < 8; ++i) by_bias_[part][Sums::half_of(i)] += parts[part][square][i];
-        rounded[part][square] = parts[part][square].rounded();
-        tiles_.by_parts.put(part * Width + first_channel(), square * kSide, rounded[part][square]);
-      }
-      if constexpr (!kSpills) {
-#pragma unroll
-        for (int k = 0; k < Width; k += kSide) {
-          const SecondFactor inputs = tiles_.front.second_transposed_at(square * kSide, k);
-          for (int part = 0; part < Parts; ++part) by_in_[part][k / kSide].add_product(rounded[part][square], inputs);
-        }
-      }
-    }
-    if constexpr (kSpills) spill(rounded, spilled.by_parts, tile);
-  }
-
-  /// Follows that and a barrier. Replaces the front by the gradient by it.
-  __device__ void leave() {
-    Sums sums[kSquares] = {};
-#pragma unroll
-    for (int k = 0; k < Parts * Width; k += kSide) {
-      const SecondFactor factors = tiles_.in_weights.second_transposed_at(k, first_channel());
-      for (int square = 0; square < kSquares; ++square) {
-        sums[square].add_product(tiles_.by_parts.first_transposed_at(k, square * kSide), factors);
-      }
-    }
-    for (int square = 0; square < kSquares; ++square)
-      tiles_.front.put(square * kSide, first_channel(), sums[square].rounded());
-  }
-
-  __device__ void write(const LayerTerms& terms) {
-    for (int part = 0; part < Parts; ++part) {
-      for (int half = 0; half < 2; ++half) {
-        float sum = by_bias_[part][half];
-        for (int distance = 1; distance < 4; distance *= 2) sum += __shfl_xor_sync(~0U, sum, distance);
-        if (own_col() == 0) terms.in_bias.term(blockIdx.x)[part * Width + first_channel() + own_row() + 8 * half] = sum;
-      }
-    }
-#pragma unroll
-    for (int k = 0; k < Width; k += kSide) {
-      by_out_[k / kSide].write_transposed(terms.out_weights.term(blockIdx.x) + k * Width + first_channel(), Width);
-      if constexpr (!kSpills) {
-        for (int part = 0; part < Parts; ++part) {
-          by_in_[part][k / kSide].write(
-              terms.in_weights.term(blockIdx.x) + (part * Width + first_channel()) * Width + k, Width);
-        }
-      }
-    }
-  }
-
- private:
-  __device__ static void spill(const Fragment (&parts)[Parts][kSquares], const TensorView& to, int tile) {
-#pragma unroll
-    for (int part = 0; part < Parts; ++part) {
-      const auto& [first, second] = parts[part];
-      for (int half = 0; half < 2; ++half) {
-        group_at<Bf16, 8>(to, part * Width + first_channel() + own_row() + 8 * half, tile * kTileRows + 4 * own_col()) =
-            {{first.pairs[half], first.pairs[half + 2], second.pairs[half], second.pairs[half + 2]}};
-      }
-    }
-  }
-
-  BackwardTiles<Width, Parts>& tiles_;
-  float by_bias_[Parts][2] = {};
-  Sums by_out_[Width / kSide] = {};
-  Sums by_in_[kSpills ? 1 : Parts][kSpills ? 1 : Width / kSide] = {};
-};
-
-template <class Layer>
-LayerTerms add_terms(PartialGradients& partials, const Layer& gradients, int blocks) {
-  const bool spills = spills_factors(gradients.norm.cols);
-  return {partials.add(gradients.norm, blocks * kRowGroups),
-          spills ? Terms() : partials.add(gradients.in_weights, blocks), partials.add(gradients.in_bias, blocks),
-          partials.add(gradients.out_weights, blocks), partials.add(gradients.out_bias, blocks * kRowGroups)};
-}
-
 /// As many blocks as the card holds at once, or fewer that finish `tasks` in as many rounds.
 template <class Kernel>
 LaunchShape resident_blocks(const Queue& queue, Kernel kernel, int width, size_t shared_bytes, int tasks,
@@ -303,12 +174,6 @@ LaunchShape resident_blocks(const Queue& queue, Kernel kernel, int width, size_t
   QUELL_CHECKED(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &each, kernel, 2 * width, shared_bytes);
   const int rounds = divide_up(tasks, std::min(std::max(each, 1) * queue.card.multiprocessors, most));
   return {dim3(divide_up(tasks, rounds)), dim3(2 * width), shared_bytes};
-}
-
-/// So that the terms of all blocks fit the workspace.
-inline int most_backward_blocks(const Queue& queue, int width) {
-  const int matrices = spills_factors(width) ? 1 : 4;
-  return static_cast<int>(queue.workspace_bytes / sizeof(float) / (matrices * width * width + 128 * width));
 }
 
 /// Calls `run` with the width as a constant.

@@ -17,7 +17,7 @@ inline constexpr int kMostBands = 32;
 /// Whether the backward pass leaves the gradient of the first product's weights to its caller.
 QUELL_HOST_DEVICE constexpr bool spills_factors(int width) { return width >= 128; }
 
-/// That gradient is then by_parts * front, a sum over the rows of all tiles.
+/// That gradient is then by_parts' * front. Both have the rows of all tiles.
 struct SpilledFactors {
   TensorView by_parts, front;
 };

@@ -1,6 +1,6 @@
 // A block takes a track, which is four bands of one clip, and walks through it in tiles of eight steps of the scan. The
 // rows of a tile are in the order that gives each lane all the steps of one band, so the scan stays in its registers.
-#include "gpu/fused/gated_layer.cuh"
+#include "gpu/fused/gated_backward.cuh"
 
 namespace quell::gpu::fused {
 
@@ -78,7 +78,7 @@ struct Front {
 
   /// Calls `put` with each of the thread's rows and its values. Leaves the norm's factors of the latest inputs.
   template <class Put>
-  __device__ void run(const Tile<kWideRows, Width>& x, float (&factors)[kOwnSteps], const Put& put) const {
+  __device__ void run(const RowTile<Width, kWideRows>& x, float (&factors)[kOwnSteps], const Put& put) const {
     Four units[kOwnSteps + kTaps - 1];
 #pragma unroll
     for (int step = 0; step < kOwnSteps + kTaps - 1; ++step) {
@@ -116,8 +116,8 @@ template <int Width>
 struct ForwardTiles {
   static constexpr int kStages = 4;
 
-  Tile<kWideRows, Width> x[kStages];
-  Tile<kTileRows, Width> front;
+  RowTile<Width, kWideRows> x[kStages];
+  RowTile<Width> front;
   Tile<Width, kTileRows> core;
 };
 
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(2 * Width)
     forward_kernel(const __grid_constant__ Walk walk, TensorView x, const __grid_constant__ RecurrenceWeights layer,
                    TensorView y) {
   constexpr int kStages = ForwardTiles<Width>::kStages;
-  extern __shared__ uint4 memory[];
+  extern __shared__ __align__(128) uint4 memory[];
   auto& tiles = *reinterpret_cast<ForwardTiles<Width>*>(memory);
   await_earlier_kernels();
   const Front<Width> front(layer, walk.recurrence.scan);
@@ -145,8 +145,9 @@ __global__ void __launch_bounds__(2 * Width)
     float state[2] = {};
     for (int tile = 0; tile < walk.tiles; ++tile) {
       await_copies<kStages - 2>();
+      __syncthreads();
       fetch(tile + kStages - 1);
-      const Tile<kWideRows, Width>& input = tiles.x[tile % kStages];
+      const RowTile<Width, kWideRows>& input = tiles.x[tile % kStages];
       float factors[kOwnSteps];
       front.run(input, factors,
                 [&](int row, const Four& values) { tiles.front.four(row, ByRows<Width>::col()) = narrowed(values); });
@@ -178,8 +179,8 @@ __global__ void __launch_bounds__(2 * Width)
 
 template <int Width>
 struct AllBackwardTiles : BackwardTiles<Width, kParts> {
-  Tile<kWideRows, Width> x[2];
-  Tile<kWideRows, Width> dy[2];  ///< From the scan's first step in the tile on.
+  RowTile<Width, kWideRows> x[2];
+  RowTile<Width, kWideRows> dy[2];  ///< From the scan's first step in the tile on.
   Front<Width> fronts[ByRows<Width>::kLanes];  ///< For each four columns.
 };
 
@@ -230,77 +231,93 @@ __device__ void scan_both_ways(Sums (&parts)[kParts][kSquares], Sums (&by_core)[
   }
 }
 
+/// For BackwardProducts: one track, from its last tile to its first.
+template <int Width>
+struct BackwardSteps {
+  using Rows = ByRows<Width>;
+  using Front = fused::Front<Width>;
+
+  __device__ int tile(int turn) const { return job.walk.tiles - 1 - turn; }
+  __device__ int lead() const { return job.walk.recurrence.lead; }
+  __device__ int number(int turn) const { return index * job.walk.tiles + tile(turn); }
+  __device__ const RowTile<Width, kWideRows>& dy(int turn) const { return tiles.dy[turn & 1]; }
+
+  __device__ void fetch(int turn) {
+    tiles.x[turn & 1].template fetch<2 * Width>(job.x, track.rows_from(tile(turn) * kSteps - (kTaps - 1)));
+    tiles.dy[turn & 1].template fetch<2 * Width>(job.dy, track.rows_from(tile(turn) * kSteps - lead()));
+  }
+
+  template <class Put>
+  __device__ void front(int turn, float (&factors)[kOwnSteps], const Put& put) {
+    kept = kept_state<Width>(job.walk, index, tile(turn));
+    Front(tiles.fronts[Rows::col() / 4]).run(tiles.x[turn & 1], factors, put);
+  }
+
+  template <class Take>
+  __device__ void core(int turn, Sums (&parts)[kParts][kSquares], Sums (&by_core)[kSquares], const Take& take) {
+    scan_both_ways(parts, by_core, kept, tile(turn) < lead(), by_state, take);
+  }
+
+  __device__ void hold(int turn, HeldRows& held) const {
+#pragma unroll
+    for (int step = 0; step < kOwnSteps; ++step) {
+      held.x[step] = tiles.x[turn & 1].four(Front::row(step + kTaps - 1), Rows::col());
+      held.dy[step] = dy(turn).four(lead() == 0 ? Front::row(step) : Front::row(step + 1), Rows::col());
+    }
+  }
+
+  __device__ void back(int turn, const HeldRows& held) {
+    const Front weights = tiles.fronts[Rows::col() / 4];
+    Four by_front[kOwnSteps + kTaps - 1], dx[kOwnSteps];
+#pragma unroll
+    for (int step = 0; step < kOwnSteps + kTaps - 1; ++step) {
+      const bool is_later = step >= kOwnSteps && Front::first_step() > 0;
+      Group<Bf16, 4> values = tiles.by_front.four(Front::row(step) % kTileRows, Rows::col());
+      if (is_later) values = cuda::std::exchange(later[step % kOwnSteps % (kTaps - 1)], values);
+      by_front[step] = widened(values);
+    }
+#pragma unroll
+    for (int step = 0; step < kOwnSteps; ++step) {
+      const Four unit = Rows::scaled(widened(held.x[step]), held.factors[step]);
+      const Four by_output = widened(held.dy[step]);
+      Four by_unit{};
+      for (int i = 0; i < 4; ++i) {
+        for (int tap = 0; tap < kTaps; ++tap) {
+          by_unit[i] += weights.taps[tap][i] * by_front[step + kTaps - 1 - tap][i];
+          by_taps[tap][i] += unit[i] * by_front[step + kTaps - 1 - tap][i];
+        }
+        by_out_bias[i] += by_output[i];
+      }
+      dx[step] = Rows::by_input(unit, held.factors[step], by_unit, by_output);
+    }
+    Rows::put(dx, job.dx, [&](int step) { return track.rows_from(tile(turn) * kSteps)(Front::row(step)); });
+  }
+
+  const BackwardJob& job;
+  AllBackwardTiles<Width>& tiles;
+  Four (&by_taps)[kTaps];  ///< With the norm's weight in them.
+  Four& by_out_bias;
+  int index;
+  Track track{job.walk, index};
+  float2 kept{};
+  float by_state[2] = {};
+  Group<Bf16, 4> later[kTaps - 1] = {};  ///< The gradient by the front, in the first steps of the tile after.
+};
+
 template <int Width>
 __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_constant__ BackwardJob job) {
   using Rows = ByRows<Width>;
-  extern __shared__ uint4 memory[];
+  extern __shared__ __align__(128) uint4 memory[];
   auto& tiles = *reinterpret_cast<AllBackwardTiles<Width>*>(memory);
   const Walk& walk = job.walk;
   await_earlier_kernels();
-  BackwardProducts<Width, kParts> products(job.layer, tiles);
-  Front<Width>& front = tiles.fronts[Rows::col() / 4];
-  if (Rows::group() == 0) front = Front<Width>(job.layer, walk.recurrence.scan);
-  const int lead = walk.recurrence.lead;
-  Four by_taps[kTaps] = {};  // With the norm's weight in them.
+  BackwardProducts<Width, kParts> products(job.layer, tiles, job.spilled);
+  if (Rows::group() == 0) tiles.fronts[Rows::col() / 4] = Front<Width>(job.layer, walk.recurrence.scan);
+  Four by_taps[kTaps] = {};
   Four by_out_bias{};
-
   for (int index = blockIdx.x; index < walk.tracks; index += gridDim.x) {
-    const Track track(walk, index);
-    const auto fetch = [&](int tile) {
-      tiles.x[tile & 1].template fetch<2 * Width>(job.x, track.rows_from(tile * kSteps - (kTaps - 1)));
-      tiles.dy[tile & 1].template fetch<2 * Width>(job.dy, track.rows_from(tile * kSteps - lead));
-      commit_copies();
-    };
-    __syncthreads();
-    fetch(walk.tiles - 1);
-    float by_state[2] = {};
-    Group<Bf16, 4> later[kTaps - 1] = {};  // The gradient by the front, in the first steps of the tile after.
-    for (int tile = walk.tiles - 1; tile >= 0; --tile) {
-      const float2 kept = kept_state<Width>(walk, index, tile);
-      await_copies<0>();
-      if (tile > 0) fetch(tile - 1);
-      const Tile<kWideRows, Width>& x = tiles.x[tile & 1];
-      const Tile<kWideRows, Width>& dy = tiles.dy[tile & 1];
-      const int number = index * walk.tiles + tile;
-      float factors[kOwnSteps];
-      Front(front).run(x, factors, [&](int row, const Four& values) { products.put_front(row, values, job.spilled, number); });
-      __syncthreads();
-
-      Sums parts[kParts][kSquares], by_core[kSquares];
-      products.enter(parts, by_core, dy);
-      scan_both_ways(parts, by_core, kept, tile < lead, by_state,
-                     [&](const Fragment& core, int square) { products.add_out_gradient(core, square, dy); });
-      products.add_in_gradients(parts, job.spilled, number);
-      __syncthreads();
-      products.leave();
-      __syncthreads();
-
-      const Front weights = front;
-      Four by_front[kOwnSteps + kTaps - 1];
-#pragma unroll
-      for (int step = 0; step < kOwnSteps + kTaps - 1; ++step) {
-        const bool is_later = step >= kOwnSteps && front.first_step() > 0;
-        Group<Bf16, 4> values = tiles.front.four(front.row(step) % kTileRows, Rows::col());
-        if (is_later) values = cuda::std::exchange(later[step % kOwnSteps % (kTaps - 1)], values);
-        by_front[step] = widened(values);
-      }
-#pragma unroll
-      for (int step = 0; step < kOwnSteps; ++step) {
-        const Four unit = Rows::scaled(widened(x.four(front.row(step + kTaps - 1), Rows::col())), factors[step]);
-        const Four by_output = widened(dy.four(lead == 0 ? front.row(step) : front.row(step + 1), Rows::col()));
-        Four by_unit{};
-        for (int i = 0; i < 4; ++i) {
-          for (int tap = 0; tap < kTaps; ++tap) {
-            by_unit[i] += weights.taps[tap][i] * by_front[step + kTaps - 1 - tap][i];
-            by_taps[tap][i] += unit[i] * by_front[step + kTaps - 1 - tap][i];
-          }
-          by_out_bias[i] += by_output[i];
-        }
-        const Four dx = Rows::by_input(unit, factors[step], by_unit, by_output);
-        if (const int to = track.rows_from(tile * kSteps)(front.row(step)); to >= 0)
-          group_at<Bf16, 4>(job.dx, to, Rows::col()) = narrowed(dx);
-      }
-    }
+    BackwardSteps<Width> steps{job, tiles, by_taps, by_out_bias, index};
+    products.run(walk.tiles, steps);
   }
 
   products.write(job.terms);

@@ -92,15 +92,16 @@ __device__ inline TensorView part_of_sum(void* workspace, TensorView sums, int p
   return sums;
 }
 
-// The blocks of one part's rows are neighbours, so that what they all read comes from memory once.
+// The blocks of one part are neighbours, so that what they all read comes from memory once.
 template <class Term>
 __global__ void sum_kernel(int count, const __grid_constant__ Term term, void* workspace, TensorView sums) {
   __shared__ Floats totals[kTileRows][kTileGroups];
   await_earlier_kernels();
-  const int row = blockIdx.x % sums.rows;
-  const int part = blockIdx.x / sums.rows;
-  const int first_col = blockIdx.y * kTileCols;
-  const int step = gridDim.x / sums.rows * kTileRows;
+  const int across = divide_up(sums.cols, kTileCols);
+  const int first_col = blockIdx.x % across * kTileCols;
+  const int row = blockIdx.x / across % sums.rows;
+  const int part = blockIdx.x / across / sums.rows;
+  const int step = gridDim.x / across / sums.rows * kTileRows;
   Floats total{};
 #pragma unroll 4
   for (int first = part * kTileRows; first < count; first += step) {
@@ -120,7 +121,7 @@ __global__ void sum_kernel(int count, const __grid_constant__ Term term, void* w
 template <class Term>
 void sum_terms(const Queue& queue, int count, const Term& term, TensorView sums) {
   const int parts = parts_for(queue, divide_up(count, kTileRows * sums.rows), sums);
-  launch(queue, sum_kernel<Term>, {dim3(parts * sums.rows, divide_up(sums.cols, kTileCols)), kLoopThreads}, count, term,
+  launch(queue, sum_kernel<Term>, {dim3(parts * sums.rows * divide_up(sums.cols, kTileCols)), kLoopThreads}, count, term,
          queue.workspace, sums);
   add_parts(queue, parts, sums);
 }

@@ -1,0 +1,279 @@
+#pragma once
+
+#include "gpu/fused/gated_layer.cuh"
+#include "gpu/fused/warpgroup_products.cuh"
+
+// The backward pass of the layers of gated_layer.cuh.
+
+namespace quell::gpu::fused {
+
+/// The gradients that all fused layers have.
+struct LayerTerms {
+  Terms norm, in_weights, in_bias, out_weights, out_bias;
+};
+
+template <int Width, int Parts>
+struct BackwardTiles {
+  Tile<Parts * Width, Width> in_weights;
+  Tile<Width, Width> out_weights;
+  Tile<Parts * Width, kTileRows, Access::columns> by_parts;  ///< The gradient by the result of `in`.
+  RowTile<Width> front, by_front;
+  Biases<Width, Parts> biases[Width / 2];  ///< For each four lanes, since the registers are full.
+};
+
+/// A thread's rows of a tile's input and of the gradient by its output, once those have made way for another tile.
+struct HeldRows {
+  static constexpr int kCount = kTileRows / kRowGroups;
+
+  Group<Bf16, 4> x[kCount], dy[kCount];
+  float factors[kCount];  ///< The norm's.
+};
+
+/// The products of a backward pass, with the weights in shared memory and their gradients in registers. From width 128
+/// on, those of `in` do not fit there: their two factors then go to memory, for a product of their own.
+template <int Width, int Parts>
+class BackwardProducts {
+ public:
+  static constexpr int kThreads = 2 * Width;
+  static constexpr bool kSpills = spills_factors(Width);
+  /// Only then are there registers for a product that runs beside other work.
+  static constexpr bool kOverlaps = kSpills && warpgroup::kIsAvailable;
+  using PartSums = Sums[Parts][kSquares];
+
+  /// Starts to copy the weights.
+  template <class Layer>
+  __device__ BackwardProducts(const Layer& layer, BackwardTiles<Width, Parts>& tiles, const SpilledFactors& spilled)
+      : tiles_(tiles), spilled_(spilled) {
+    if (own_col() == 0) tiles.biases[threadIdx.x / 4] = Biases<Width, Parts>(layer.in_bias);
+    tiles.in_weights.template fetch<kThreads>(layer.in_weights, [](int row) { return row; });
+    tiles.out_weights.template fetch<kThreads>(layer.out_weights, [](int row) { return row; });
+  }
+
+  /// Takes `count` tiles through a layer's `steps`, each of which is given the tile's turn. The work by rows, on the
+  /// tiles before and after, lies where it can overlap the products.
+  ///
+  ///   fetch     starts to copy x and dy, to a place that alternates;  dy  gives that tile
+  ///   number    counts the tile over the whole batch
+  ///   front     calls `put` with each of the thread's rows of the front, and leaves the norm's factors
+  ///   core      replaces the parts by the gradients by them, and calls `take` with each square of its result
+  ///   hold      fills in x and dy of the HeldRows
+  ///   back      takes those and the tile `by_front` to the gradient by x
+  template <class Steps>
+  __device__ void run(int count, Steps& steps) {
+    HeldRows held;
+    float factors[HeldRows::kCount];
+    const auto front = [&](int turn) {
+      steps.front(turn, factors, [&](int row, const Four& values) { put_front(row, values, steps.number(turn)); });
+    };
+    const auto fetch = [&](int turn) {
+      if (turn < count) steps.fetch(turn);
+      commit_copies();
+    };
+    fetch(0);
+    fetch(1);
+    await_copies<1>();
+    __syncthreads();
+    front(0);
+    meet();
+    for (int turn = 0; turn < count; ++turn) {
+      PartSums parts;
+      Sums by_core[kSquares];
+      if constexpr (kOverlaps) start_entering(parts, by_core, steps.dy(turn));
+      if (turn > 0) steps.back(turn - 1, held);
+      enter(parts, by_core, steps.dy(turn));
+      steps.core(turn, parts, by_core,
+                 [&](const Fragment& result, int square) { add_out_gradient(result, square, steps.dy(turn)); });
+      add_in_gradients(parts);
+      steps.hold(turn, held);
+      for (int own = 0; own < HeldRows::kCount; ++own) held.factors[own] = factors[own];
+      if constexpr (kOverlaps) warpgroup::await();
+      await_copies<0>();
+      meet();
+
+      Sums by_front[kSquares] = {};
+      start_leaving(by_front);
+      fetch(turn + 2);
+      if constexpr (kSpills) spill(steps.number(turn));
+      if (turn + 1 < count) front(turn + 1);
+      if constexpr (kOverlaps) finish_leaving(by_front);
+      meet();
+    }
+    steps.back(count - 1, held);
+  }
+
+  __device__ void write(const LayerTerms& terms) {
+    if constexpr (kOverlaps) warpgroup::pin(by_out_);
+    for (int part = 0; part < Parts; ++part) {
+      for (int half = 0; half < 2; ++half) {
+        float sum = by_bias_[part][half];
+        for (int distance = 1; distance < 4; distance *= 2) sum += __shfl_xor_sync(~0U, sum, distance);
+        if (own_col() == 0) terms.in_bias.term(blockIdx.x)[part * Width + first_channel() + own_row() + 8 * half] = sum;
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < Width; k += kSide) {
+      by_out_[k / kSide].write_transposed(terms.out_weights.term(blockIdx.x) + k * Width + first_channel(), Width);
+      if constexpr (!kSpills) {
+        for (int part = 0; part < Parts; ++part) {
+          by_in_[part][k / kSide].write(
+              terms.in_weights.term(blockIdx.x) + (part * Width + first_channel()) * Width + k, Width);
+        }
+      }
+    }
+  }
+
+ private:
+  __device__ static void meet() {
+    if constexpr (kOverlaps) warpgroup::show_tiles();
+    __syncthreads();
+  }
+
+  __device__ void put_front(int row, const Four& values, int tile) {
+    tiles_.front.four(row, ByRows<Width>::col()) = narrowed(values);
+    if constexpr (kSpills)
+      group_at<Bf16, 4>(spilled_.front, tile * kTileRows + row, ByRows<Width>::col()) = narrowed(values);
+  }
+
+  template <class Tile>
+  __device__ void start_entering(PartSums& parts, Sums (&by_core)[kSquares], const Tile& dy) const {
+    using namespace warpgroup;
+    const Biases<Width, Parts> biases = tiles_.biases[threadIdx.x / 4];
+    for (int part = 0; part < Parts; ++part) {
+      parts[part][0] = parts[part][1] = Sums::by_rows(biases.values[part]);
+      pin(parts[part]);
+    }
+    by_core[0] = by_core[1] = {};
+    pin(by_core);
+    const auto in = factor_in<false>(tiles_.in_weights, first_row());
+    const auto out = factor_in<true>(tiles_.out_weights, first_row());
+    const auto inputs = factor_in<false>(tiles_.front);
+    const auto by_outputs = factor_in<false>(dy);
+    begin();
+#pragma unroll
+    for (int k = 0; k < Width; k += kSide) {
+#pragma unroll
+      for (int part = 0; part < Parts; ++part) add_product<false, false>(parts[part], in.at(k, part * Width), inputs.at(k));
+      add_product<true, false>(by_core, out.at(k), by_outputs.at(k));
+    }
+    commit();
+  }
+
+  /// Finds the result of `in` again, and the gradient by the core's result.
+  template <class Tile>
+  __device__ void enter(PartSums& parts, Sums (&by_core)[kSquares], const Tile& dy) const {
+    if constexpr (kOverlaps) {
+      warpgroup::await();
+      for (auto& sums : parts) warpgroup::pin(sums);
+      warpgroup::pin(by_core);
+    } else {
+      multiply_in(parts, tiles_.front, tiles_.biases[threadIdx.x / 4],
+                  [&](int part, int k) { return tiles_.in_weights.first_at(part * Width + first_channel(), k); });
+      by_core[0] = by_core[1] = {};
+#pragma unroll
+      for (int k = 0; k < Width; k += kSide) {
+        const Fragment factors = tiles_.out_weights.first_transposed_at(k, first_channel());
+        for (int square = 0; square < kSquares; ++square)
+          by_core[square].add_product(factors, dy.second_at(square * kSide, k));
+      }
+    }
+  }
+
+  template <class Tile>
+  __device__ void add_out_gradient(const Fragment& core, int square, const Tile& dy) {
+    if constexpr (kOverlaps) {
+      const auto by_outputs = warpgroup::factor_in<true>(dy);
+      warpgroup::begin();
+#pragma unroll
+      for (int k = 0; k < Width; k += 2 * kSide)
+        warpgroup::add_product<true>(by_out_ + k / kSide, core, by_outputs.at(square * kSide, k));
+      warpgroup::commit();
+    } else {
+#pragma unroll
+      for (int k = 0; k < Width; k += kSide)
+        by_out_[k / kSide].add_product(core, dy.second_transposed_at(square * kSide, k));
+    }
+  }
+
+  __device__ void add_in_gradients(const PartSums& parts) {
+#pragma unroll
+    for (int square = 0; square < kSquares; ++square) {
+      Fragment rounded[Parts];
+#pragma unroll
+      for (int part = 0; part < Parts; ++part) {
+        for (int i = 0; i < 8; ++i) by_bias_[part][Sums::half_of(i)] += parts[part][square][i];
+        rounded[part] = parts[part][square].rounded();
+        tiles_.by_parts.put(part * Width + first_channel(), square * kSide, rounded[part]);
+      }
+      if constexpr (!kSpills) {
+#pragma unroll
+        for (int k = 0; k < Width; k += kSide) {
+          const SecondFactor inputs = tiles_.front.second_transposed_at(square * kSide, k);
+          for (int part = 0; part < Parts; ++part) by_in_[part][k / kSide].add_product(rounded[part], inputs);
+        }
+      }
+    }
+  }
+
+  /// Finds the gradient by the front.
+  __device__ void start_leaving(Sums (&sums)[kSquares]) {
+    if constexpr (kOverlaps) {
+      using namespace warpgroup;
+      const auto in = factor_in<true>(tiles_.in_weights, first_row());
+      const auto by_parts = factor_in<true>(tiles_.by_parts);
+      pin(sums);
+      begin();
+#pragma unroll
+      for (int k = 0; k < Parts * Width; k += kSide) add_product<true, true>(sums, in.at(k), by_parts.at(k));
+      commit();
+    } else {
+#pragma unroll
+      for (int k = 0; k < Parts * Width; k += kSide) {
+        const SecondFactor factors = tiles_.in_weights.second_transposed_at(k, first_channel());
+        for (int square = 0; square < kSquares; ++square)
+          sums[square].add_product(tiles_.by_parts.first_transposed_at(k, square * kSide), factors);
+      }
+      for (int square = 0; square < kSquares; ++square)
+        tiles_.by_front.put(square * kSide, first_channel(), sums[square].rounded());
+    }
+  }
+
+  __device__ void finish_leaving(Sums (&sums)[kSquares]) {
+    warpgroup::await();
+    warpgroup::pin(sums);
+    for (int square = 0; square < kSquares; ++square)
+      tiles_.by_front.put(square * kSide, first_channel(), sums[square].rounded().transposed());
+  }
+
+  /// A warp takes 32 channels of each part, in one square of the rows.
+  __device__ void spill(int tile) const {
+#pragma unroll
+    for (int index = 0; index < 2 * Parts; ++index) {
+      const int channel = index / 2 * Width + warp() / kSquares * 32;
+      const int row = warp() % kSquares * kSide + index % 2 * 8;
+      group_at<Bf16, 8>(spilled_.by_parts, tile * kTileRows + row + own_row(), channel + 4 * own_col()) =
+          tiles_.by_parts.part_of_column(channel, row);
+    }
+  }
+
+  BackwardTiles<Width, Parts>& tiles_;
+  const SpilledFactors& spilled_;
+  float by_bias_[Parts][2] = {};
+  Sums by_out_[Width / kSide] = {};
+  Sums by_in_[kSpills ? 1 : Parts][kSpills ? 1 : Width / kSide] = {};
+};
+
+template <class Layer>
+LayerTerms add_terms(PartialGradients& partials, const Layer& gradients, int blocks) {
+  const bool spills = spills_factors(gradients.norm.cols);
+  return {partials.add(gradients.norm, blocks * kRowGroups),
+          spills ? Terms() : partials.add(gradients.in_weights, blocks), partials.add(gradients.in_bias, blocks),
+          partials.add(gradients.out_weights, blocks), partials.add(gradients.out_bias, blocks * kRowGroups)};
+}
+
+/// So that the terms of all blocks fit the workspace.
+inline int most_backward_blocks(const Queue& queue, int width) {
+  const int matrices = spills_factors(width) ? 1 : 4;
+  return static_cast<int>(queue.workspace_bytes / sizeof(float) / (matrices * width * width + 128 * width));
+}
+
+}  // namespace quell::gpu::fused
