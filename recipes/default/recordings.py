@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
+from noise_floor import without_floor
 from numpy.typing import NDArray
 from scipy import io as matlab
 from scipy import signal
@@ -67,7 +68,8 @@ def _speech(samples: Samples, measures: Measures, least_floor_db: float) -> Samp
         measures.dropped_for = "rumble"
     elif (measures.clipped or 0) > 1e-3:
         measures.dropped_for = "clipping"
-    return _levelled(frames[max(sounding[0] - 10, 0) : sounding[-1] + 15], level)
+    cleaned = without_floor(frames.ravel()).astype(np.float64).reshape(frames.shape)
+    return _levelled(cleaned[max(sounding[0] - 10, 0) : sounding[-1] + 15], level)
 
 
 def _noise(samples: Samples) -> Samples:

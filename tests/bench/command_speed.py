@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the whole of `quell enhance` on a long recording, beside RNNoise's own example program.
 
-    tests/bench/command_speed.py --rnnoise DIR/rnnoise_demo talk.wav built-in run/model.safetensors
+    tests/bench/command_speed.py --rnnoise DIR/rnnoise_demo talk.wav live run/model.safetensors
 
 The recording is a mono 16-bit WAV file at 48 kHz. RNNoise is version 0.1.1, compiled with -O3 -march=native. Both run
 on one core and take turns, so that a change in the machine's load falls on both. With --cores, Quell is also timed on

@@ -2,7 +2,7 @@
 """Prints how far Whisper's transcripts of noisy and of enhanced speech are from its own transcripts of the clean files.
 
     pip install torch transformers soundfile jiwer
-    tests/bench/word_errors.py SET [--limits 12,1000] [--every 4]
+    tests/bench/word_errors.py SET [--models studio,live] [--every 4]
 
 SET is a folder with noisy/ and clean/, in English at 16 kHz. The reference is model-labelled, so the rate says how much
 the recogniser's output changes, not how often it is wrong.
@@ -41,7 +41,7 @@ class Recogniser:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("set", type=Path)
-    parser.add_argument("--limits", default="12,1000", help="of attenuation, in dB; 1000 is as good as none")
+    parser.add_argument("--models", default="studio,live")
     parser.add_argument("--every", type=int, default=1, help="take every Nth file only")
     parser.add_argument("--whisper", default="openai/whisper-base")
     parser.add_argument("--quell", default=Path(__file__).parents[2] / "build/quell")
@@ -56,10 +56,11 @@ def main() -> None:
 
     print(f"| {len(names)} files, {sum(len(text.split()) for text in reference)} words | Word error rate |\n|---|---|")
     report("Noisy", options.set / "noisy")
-    for limit in options.limits.split(","):
+    for model in options.models.split(","):
         with tempfile.TemporaryDirectory() as ours:
-            subprocess.run([options.quell, "enhance", options.set / "noisy", ours, f"--limit={limit}"], check=True)
-            report(f"Limit of {limit} dB", Path(ours))
+            files = [options.set / "noisy" / name for name in names]
+            subprocess.run([options.quell, "enhance", *files, f"{ours}/", f"--model={model}", "--quiet"], check=True)
+            report(model, Path(ours))
 
 
 if __name__ == "__main__":

@@ -54,6 +54,7 @@ def test_bad_speech_is_dropped_and_a_wrong_commit_fails_without_stopping_the_res
     samples, rate = soundfile.read(kept)
     assert rate == 48000
     assert abs(np.std(samples[4800:24000]) / 0.035 - 1) < 0.05
+    assert np.std(samples[32000:44000]) < 0.1 * 1e-4 * 0.035 / 0.1414, "the pause keeps its hiss"
 
     table.write_text(HEADER + good)
     subprocess.run(command, check=True)
