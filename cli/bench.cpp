@@ -23,6 +23,7 @@ class BenchCommand : public Command {
         .required();
     settings.add("corpus-frames", corpus_frames_, {1, 1e10},
                  "random frames to draw batches from; 2,000,000 on a GPU and 100,000 on the CPU, unless given");
+    settings.add("draw-batches", draws_batches_, "include mixing or gathering; else every step has the same batch");
     settings.add("model", model_.name, "MODEL", "the model to enhance with");
     settings.add("seconds", seconds_, {0.1, 1e5}, "how much audio to enhance");
     training_.declare(settings);
@@ -54,7 +55,7 @@ class BenchCommand : public Command {
     const TrainConfig& config = training_.config;
     training_.resolve(context.settings, *device, context.reporter);
     const int64_t corpus_frames = corpus_frames_.value_or(device->name() == "cpu" ? 100'000 : 2'000'000);
-    const StepTiming step = time_training_step(*device, config, corpus_frames, context.threads);
+    const StepTiming step = time_training_step(*device, config, corpus_frames, draws_batches_, context.threads);
     return {{"device", device->description()},
             {"precision", context.settings.find("precision")->print()},
             {"batch", config.batch},
@@ -89,6 +90,7 @@ class BenchCommand : public Command {
 
   Subject subject_ = Subject::train;
   std::optional<int64_t> corpus_frames_;
+  bool draws_batches_ = true;
   ModelChoice model_;
   double seconds_ = 60;
   TrainOptions training_;
