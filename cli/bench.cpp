@@ -24,7 +24,7 @@ class BenchCommand : public Command {
     settings.add("corpus-frames", corpus_frames_, {1, 1e10},
                  "random frames to draw batches from; 2,000,000 on a GPU and 100,000 on the CPU, unless given");
     settings.add("draw-batches", draws_batches_, "include mixing or gathering; else every step has the same batch");
-    settings.add("model", model_.name, "MODEL", "the model to enhance with");
+    settings.add("model", model_.name, "MODEL", "the model to enhance with; live, unless given");
     settings.add("seconds", seconds_, {0.1, 1e5}, "how much audio to enhance");
     training_.declare(settings);
   }
@@ -77,7 +77,7 @@ class BenchCommand : public Command {
     const auto backend = device->open_backend(1);
     if (is_untrained) training_.resolve(context.settings, *device, context.reporter);
     const auto denoiser =
-        is_untrained ? make_denoiser(*backend, untrained_model(training_.config.model)) : model_.open(*backend);
+        is_untrained ? make_denoiser(*backend, untrained_model(training_.config.model)) : model_.open(*backend, true);
     denoiser->require_causal();
     const HopTiming hop = time_hops(*denoiser, *backend, seconds_);
     return {{"instructions", choose_instruction_set()},

@@ -59,8 +59,8 @@ Setting track_setting(std::optional<int>& track) {
 std::string recipe_of(const Settings& settings, const std::filesystem::path& model) {
   constexpr std::array kOfNoEffect{"in",        "out",    "model", "spectra", "residual", "speech-times",
                                    "overwrite", "device", "batch", "threads", "quiet"};
-  std::string recipe =
-      is_file(model) ? std::to_string(hash_of_file(model)) : fmt::format("{} {}", model.string(), version());
+  std::string recipe = !is_built_in(model.string()) && is_file(model) ? std::to_string(hash_of_file(model))
+                                                                      : fmt::format("{} {}", model.string(), version());
   for (const Setting& setting : settings.all()) {
     if (std::ranges::count(kOfNoEffect, setting.name) == 0)
       recipe += fmt::format(" {}={}", setting.name, setting.print());
@@ -115,8 +115,8 @@ class EnhanceCommand : public Command {
                            .shows_seconds = !paths_.is_folder()};
     const auto device = open_device(jobs, context);
     const auto backend = device->open_backend(paths_.is_folder() ? 1 : context.threads);
-    const auto denoiser = model_.open(*backend);
-    if (std::ranges::any_of(paths_.in, is_pipe)) denoiser->require_causal();
+    const auto denoiser = model_.open(*backend, is_stream());
+    if (is_stream()) denoiser->require_causal();
     std::optional<SpectraFile> spectra;
     if (!paths_.spectra.empty()) options.spectra = &spectra.emplace(paths_.spectra, denoiser->framing(Framing().rate));
 
@@ -134,13 +134,16 @@ class EnhanceCommand : public Command {
   }
 
  private:
+  bool is_stream() const { return std::ranges::any_of(paths_.in, is_pipe); }
+
   EnhancePlan make_plan(const Context& context) {
     raw_.format(paths_);  // A wrong call is refused before any folder is made.
     if (!track_ && paths_.needs_every_recording())
       throw UsageError("--spectra and --speech-times take one --track, not all");
     if (is_pipe(paths_.speech_times)) throw UsageError("--speech-times needs a file, not a pipe");
-    outputs_.add_input(model_.name);
-    return paths_.plan(outputs_, paths_.is_folder() ? recipe_of(context.settings, model_.name) : "", context.reporter);
+    const std::filesystem::path model = model_.source(is_stream());
+    outputs_.add_input(model);
+    return paths_.plan(outputs_, paths_.is_folder() ? recipe_of(context.settings, model) : "", context.reporter);
   }
 
   std::unique_ptr<Device> open_device(std::span<const EnhanceJob> jobs, const Context& context) const {

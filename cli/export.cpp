@@ -28,33 +28,38 @@ class ExportCommand : public Command {
 
   std::string_view details() const override {
     return "NAME.onnx enhances a stream one spectrum at a time, with its state among its inputs and outputs.\n"
-           "NAME.wts is for BPtrain, and comes with NAME.input.norm and NAME.target.norm.\n\n"
+           "NAME.wts is for BPtrain, and comes with NAME.input.norm and NAME.target.norm.\n"
+           "NAME.safetensors is the model in float16, at half the size.\n\n"
            "  quell export denoiser.onnx --rate 48000\n"
            "  quell export mlp.wts --model run/model.safetensors";
   }
 
   ExitStatus run(const Context& context) override {
     outputs_.add_input(model_);
-    if (extension_of(out_) == ".onnx") {
-      if (context.settings.find("dropout")->was_given()) throw UsageError("--dropout goes with .wts");
+    const std::string format = extension_of(out_);
+    if (format != ".wts" && context.settings.find("dropout")->was_given()) throw UsageError("--dropout goes with .wts");
+    if (format != ".onnx" && (rate_ || limit_db_)) throw UsageError("--rate and --limit go with .onnx");
+    if (format == ".onnx") {
       const Model model = open_model(model_).model;
       outputs_.claim(out_);
       const int rate = rate_.value_or(model.config.network == NetworkKind::band ? 16000 : model.config.rate);
       outputs_.write(out_, encode_onnx(model, rate, limit_db_.value_or(kDefaultLimitDb)));
-    } else if (extension_of(out_) == ".wts") {
-      if (rate_ || limit_db_) throw UsageError("--rate and --limit go with .onnx");
+    } else if (format == ".safetensors") {
+      outputs_.claim(out_);
+      outputs_.write(out_, encode_model_in_float16(open_model(model_)));
+    } else if (format == ".wts") {
       for (const auto& path : wts_outputs(out_)) outputs_.claim(path);
       export_wts(open_model(model_).model, out_, dropout_, context.reporter);
       for (const auto& path : wts_outputs(out_)) outputs_.adopt(path);
     } else {
-      throw UsageError("{} must end in .onnx or .wts", out_.string());
+      throw UsageError("{} must end in .onnx, .safetensors or .wts", out_.string());
     }
     return ExitStatus::success;
   }
 
  private:
   std::filesystem::path out_;
-  std::filesystem::path model_ = kBuiltInModelName;
+  std::filesystem::path model_ = kLiveModel;
   std::optional<int> rate_;
   std::optional<double> limit_db_;
   DropoutRates dropout_;

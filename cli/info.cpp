@@ -37,7 +37,7 @@ Description describe_machine() {
   } catch (const Error& error) {
     machine["no_gpu"] = error.what();
   }
-  if (has_built_in_model()) machine["built_in_model"] = describe_model(built_in_model());
+  machine["built_in_model"] = describe_model(built_in_model());
   return machine;
 }
 
@@ -57,7 +57,7 @@ void print_lines(const Description& description, int indent = 0) {
 class InfoCommand : public Command {
  public:
   void declare(Settings& settings) override {
-    settings.add("model", model_, "MODEL", "a model file; without one, this machine and the built-in model")
+    settings.add("model", model_, "MODEL", "a model file, or studio, live or tiny; without one, this machine and live")
         .positional();
     settings.add("json", json_, "print one JSON object");
   }

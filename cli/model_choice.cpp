@@ -6,7 +6,9 @@
 namespace quell {
 
 void ModelChoice::declare(Settings& settings) {
-  settings.add("model", name, "MODEL", "a model from quell train, or logmmse for the method that needs none");
+  settings.add("model", name, "MODEL",
+               "studio, live, tiny, a file from quell train, or logmmse; unless given, studio, or live for a pipe");
+  settings.add("keep-room", keeps_room, "remove noise, but not reverberation");
   settings.add_choice<std::optional<bool>>("int8", int8, {{"true", true}, {"false", false}},
                                            "a band model's quicker products on a CPU, instead of its own setting");
   settings.add_choice<std::optional<Equalisation>>(
@@ -17,19 +19,28 @@ void ModelChoice::declare(Settings& settings) {
                                            "the same for its post-processing by the binary mask");
 }
 
-std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend) const {
+std::filesystem::path ModelChoice::source(bool is_stream) const {
+  const std::string chosen = name.empty() ? std::string(is_stream ? kLiveModel : kStudioModel) : name.string();
+  if (!keeps_room || (is_built_in(chosen) && chosen.ends_with(kKeepRoomSuffix))) return {chosen};
+  if (!is_built_in(chosen))
+    throw UsageError("--keep-room needs a built-in model; one of your own learns it from --dereverberate false");
+  return fmt::format("{}{}", main_name(chosen), kKeepRoomSuffix);
+}
+
+std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend, bool is_stream) const {
+  const std::filesystem::path chosen = source(is_stream);
   const auto refuse_dense_options = [this] {
     if (equalise || post_process) throw UsageError("--equalise and --post-process need a dense model");
   };
   const auto refuse_band_options = [this] {
     if (int8) throw UsageError("--int8 needs a band model");
   };
-  if (name == "logmmse") {
+  if (chosen == "logmmse") {
     refuse_band_options();
     refuse_dense_options();
     return make_log_mmse();
   }
-  Model model = open_model(name).model;
+  Model model = open_model(chosen).model;
   model.config.network == NetworkKind::dense ? refuse_band_options() : refuse_dense_options();
   model.config.band.int8 = int8.value_or(model.config.band.int8);
   DenseConfig& dense = model.config.dense;

@@ -10,12 +10,15 @@ namespace quell {
 
 /// The --model option, with the settings of a model that may be changed when it is used.
 struct ModelChoice {
-  std::filesystem::path name = kBuiltInModelName;
+  std::filesystem::path name;  ///< Empty unless given.
+  bool keeps_room = false;
   std::optional<Equalisation> equalise;
   std::optional<bool> post_process, int8;
 
   void declare(Settings& settings);
-  std::unique_ptr<Denoiser> open(Backend& backend) const;
+  /// The file or the built-in model that it comes to.
+  std::filesystem::path source(bool is_stream) const;
+  std::unique_ptr<Denoiser> open(Backend& backend, bool is_stream) const;
 };
 
 }  // namespace quell

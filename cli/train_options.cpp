@@ -9,7 +9,7 @@ void TrainOptions::declare(Settings& settings) {
   settings.add("out", out, "DIR", "the folder for the model, the log and the checkpoint");
   sources.declare(settings);
   settings.add("init", init, "MODEL",
-               "start from this model's shape, weights, loss and mixing; 'built-in' is the built-in one");
+               "start from this model's shape, weights, loss and mixing; a file, or studio, live or tiny");
   device.declare(settings);
   sums.declare(settings);
   loop.declare(settings);

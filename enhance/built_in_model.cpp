@@ -1,22 +1,44 @@
 #include "enhance/built_in_model.h"
 
-#include "base/error.h"
+#include <array>
 
 namespace quell {
 
-/// cmake/Embed.cmake defines it.
-extern const std::string_view built_in_model_bytes;
+/// cmake/Embed.cmake defines them.
+extern const std::string_view studio_bytes, live_bytes, tiny_bytes;
+extern const std::string_view studio_keep_room_bytes, live_keep_room_bytes, tiny_keep_room_bytes;
 
-bool has_built_in_model() { return !built_in_model_bytes.empty(); }
+namespace {
 
-ModelFile built_in_model() {
-  if (!has_built_in_model())
-    throw Error("this Quell was built without models/default.safetensors, so name a model file");
-  return decode_model(built_in_model_bytes);
+struct BuiltIn {
+  std::string_view name;
+  const std::string_view* bytes;
+};
+
+const std::string_view* bytes_of(std::string_view name) {
+  static constexpr std::array<BuiltIn, 6> kModels{{{kStudioModel, &studio_bytes},
+                                                   {kLiveModel, &live_bytes},
+                                                   {"tiny", &tiny_bytes},
+                                                   {"studio-keep-room", &studio_keep_room_bytes},
+                                                   {"live-keep-room", &live_keep_room_bytes},
+                                                   {"tiny-keep-room", &tiny_keep_room_bytes}}};
+  for (const BuiltIn& model : kModels) {
+    if (model.name == main_name(name)) return model.bytes;
+  }
+  return nullptr;
 }
 
+}  // namespace
+
+std::string_view main_name(std::string_view name) { return name == "built-in" ? kLiveModel : name; }
+
+bool is_built_in(std::string_view name) { return bytes_of(name) != nullptr; }
+
+ModelFile built_in_model() { return decode_model(live_bytes); }
+
 ModelFile open_model(const std::filesystem::path& path) {
-  return path == kBuiltInModelName ? built_in_model() : load_model(path);
+  const std::string_view* const bytes = bytes_of(path.string());
+  return bytes != nullptr ? decode_model(*bytes) : load_model(path);
 }
 
 }  // namespace quell

@@ -2,17 +2,21 @@
 
 #include "nnet/file/model_file.h"
 
+// The files of models/, which are in the library. Their names stand for them where a model file's path is expected.
+
 namespace quell {
 
-/// What stands for the built-in model where a model file's path is expected.
-inline constexpr std::string_view kBuiltInModelName = "built-in";
+inline constexpr std::string_view kStudioModel = "studio", kLiveModel = "live";
+/// After a name, for the model's twin that leaves reverberation alone.
+inline constexpr std::string_view kKeepRoomSuffix = "-keep-room";
 
-/// Whether models/default.safetensors was there when this library was built.
-bool has_built_in_model();
-/// Throws an Error if there is none.
+bool is_built_in(std::string_view name);
+/// `live`. A program that calls nothing else here can be linked without the others.
 ModelFile built_in_model();
-
-/// The built-in model if `path` is kBuiltInModelName, and else the file.
+/// A built-in model if `path` is the name of one, and else the file.
 ModelFile open_model(const std::filesystem::path& path);
+
+/// The name that `name` stands for: "built-in" is another for `live`.
+std::string_view main_name(std::string_view name);
 
 }  // namespace quell

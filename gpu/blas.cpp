@@ -32,7 +32,8 @@ cublasLtMatmulDescOpaque_t operation_of(Transposed transposed, const float* bias
   }
   if (bias != nullptr) {
     const cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_BIAS;
-    QUELL_CHECKED(cublasLtMatmulDescSetAttribute, &operation, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue);
+    QUELL_CHECKED(cublasLtMatmulDescSetAttribute, &operation, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue,
+                  sizeof epilogue);
     QUELL_CHECKED(cublasLtMatmulDescSetAttribute, &operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER,
                   static_cast<const void*>(&bias), sizeof bias);
   }

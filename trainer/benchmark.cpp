@@ -87,7 +87,8 @@ double seconds_per_step(Trainer& trainer, int64_t steps) {
 
 }  // namespace
 
-StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, bool draws_batches, int threads) {
+StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames,
+                              bool draws_batches, int threads) {
   const auto backend = device.open_training_backend(threads);
   Reporter silent;
   TaskContext context(device, *backend, threads, silent);

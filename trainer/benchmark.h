@@ -11,6 +11,7 @@ struct StepTiming {
 
 /// Times the steps that `quell train` takes, on a corpus of `corpus_frames` random frames: the median of five runs.
 /// Unless `draws_batches`, every step has the first one's batch.
-StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames, bool draws_batches, int threads);
+StepTiming time_training_step(const Device& device, const TrainConfig& config, int64_t corpus_frames,
+                              bool draws_batches, int threads);
 
 }  // namespace quell

@@ -9,9 +9,10 @@
 namespace quell {
 
 std::optional<PluginStream> PluginStream::open(const char* model_variable, double rate, size_t channels) {
-  const char* const path = std::getenv(model_variable);
+  const char* const choice = std::getenv(model_variable);
   QuellModel* opened = nullptr;
-  QuellStatus status = path != nullptr ? quell_model_from_file(path, &opened) : quell_model_built_in(&opened);
+  QuellStatus status = quell_model_named(choice != nullptr ? choice : "live", &opened);
+  if (status == QUELL_ERROR_ARGUMENT) status = quell_model_from_file(choice, &opened);
   const ModelHandle model(opened);
   // The library judges the rate, once it fits an int. fmax turns NaN into 0.
   const auto hertz = static_cast<int>(std::round(std::fmin(std::fmax(rate, 0), std::numeric_limits<int>::max())));

@@ -153,6 +153,15 @@ QuellStatus quell_model_built_in(QuellModel** model) {
   });
 }
 
+QuellStatus quell_model_named(const char* name, QuellModel** model) {
+  return guarded([&] {
+    *not_null(model, "model") = nullptr;
+    if (!quell::is_built_in(not_null(name, "name")))
+      throw StatusError(QUELL_ERROR_ARGUMENT, "there is no built-in model '{}'", name);
+    *model = quell::new_model([&] { return quell::open_model(name); }, "");
+  });
+}
+
 QuellStatus quell_model_from_file(const char* path, QuellModel** model) {
   return guarded([&] {
     *not_null(model, "model") = nullptr;

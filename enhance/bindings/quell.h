@@ -40,9 +40,13 @@ QUELL_API const char* quell_version(void);
 /// Says why the calling thread's latest failed call failed; empty if none has. Valid until its next one fails.
 QUELL_API const char* quell_last_error(void);
 
-// Each of these three sets `*model` to a model for quell_model_free, or to null if it fails.
+// Each of these four sets `*model` to a model for quell_model_free, or to null if it fails.
 
+/// The built-in model "live".
 QUELL_API QuellStatus quell_model_built_in(QuellModel** model);
+/// Any built-in model: "studio", which looks ahead, "live" or "tiny". With "-keep-room" after its name, it leaves
+/// reverberation alone. Another name is QUELL_ERROR_ARGUMENT.
+QUELL_API QuellStatus quell_model_named(const char* name, QuellModel** model);
 /// Reads a file that `quell train` wrote. On Windows too, `path` is in UTF-8.
 QUELL_API QuellStatus quell_model_from_file(const char* path, QuellModel** model);
 /// Takes the contents of such a file, at any alignment, and keeps no pointer to them.

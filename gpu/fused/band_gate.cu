@@ -23,8 +23,7 @@ __device__ void fetch_mix(Mix& mix, const TensorView& weights) {
 
 /// Calls `put` with each of the thread's rows and its values after the norm.
 template <int Width, class Put>
-__device__ void normalise(const RowTile<Width>& x, const Four& weight, float (&factors)[kOwnRows],
-                          const Put& put) {
+__device__ void normalise(const RowTile<Width>& x, const Four& weight, float (&factors)[kOwnRows], const Put& put) {
   using Rows = ByRows<Width>;
 #pragma unroll
   for (int own = 0; own < kOwnRows; ++own) {
@@ -39,7 +38,8 @@ __device__ void normalise(const RowTile<Width>& x, const Four& weight, float (&f
 /// 1 + mix * opened, for one square of the bands.
 __device__ Sums mixed(const Fragment (&opened)[kSquares], const Mix& mix, int square) {
   Sums sums = Sums::by_rows({1, 1});
-  for (int from = 0; from < kSquares; ++from) sums.add_product(opened[from], mix.second_at(square * kSide, from * kSide));
+  for (int from = 0; from < kSquares; ++from)
+    sums.add_product(opened[from], mix.second_at(square * kSide, from * kSide));
   return sums;
 }
 

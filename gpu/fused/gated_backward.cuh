@@ -152,7 +152,8 @@ class BackwardProducts {
 #pragma unroll
     for (int k = 0; k < Width; k += kSide) {
 #pragma unroll
-      for (int part = 0; part < Parts; ++part) add_product<false, false>(parts[part], in.at(k, part * Width), inputs.at(k));
+      for (int part = 0; part < Parts; ++part)
+        add_product<false, false>(parts[part], in.at(k, part * Width), inputs.at(k));
       add_product<true, false>(by_core, out.at(k), by_outputs.at(k));
     }
     commit();

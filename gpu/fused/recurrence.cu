@@ -180,7 +180,7 @@ __global__ void __launch_bounds__(2 * Width)
 template <int Width>
 struct AllBackwardTiles : BackwardTiles<Width, kParts> {
   RowTile<Width, kWideRows> x[2];
-  RowTile<Width, kWideRows> dy[2];  ///< From the scan's first step in the tile on.
+  RowTile<Width, kWideRows> dy[2];             ///< From the scan's first step in the tile on.
   Front<Width> fronts[ByRows<Width>::kLanes];  ///< For each four columns.
 };
 

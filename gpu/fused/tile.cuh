@@ -35,7 +35,9 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
     for (int p = 0; p < 4; ++p) *reinterpret_cast<uint32_t*>(first + p % 2 * kDown + p / 2 * kAcross) = values.pairs[p];
   }
 
-  __device__ Group<Bf16, 4>& four(int row, int col) { return reinterpret_cast<Group<Bf16, 4>&>(bytes[offset(row, col)]); }
+  __device__ Group<Bf16, 4>& four(int row, int col) {
+    return reinterpret_cast<Group<Bf16, 4>&>(bytes[offset(row, col)]);
+  }
   __device__ const Group<Bf16, 4>& four(int row, int col) const {
     return reinterpret_cast<const Group<Bf16, 4>&>(bytes[offset(row, col)]);
   }
@@ -43,7 +45,7 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
   /// The block's `Threads` start to copy a row of `tensor` into each row. `source` gives it, or a negative number for
   /// zeros. `await_copies` waits for it.
   template <int Threads, class Source>
-  __device__ void fetch(const TensorView& tensor, const Source& source) {
+  __device__ void fetch([[maybe_unused]] const TensorView& tensor, const Source& source) {
     constexpr int kRowsAtOnce = Threads / kChunks;
     const int own = threadIdx.x / kChunks;
 #pragma unroll
@@ -51,9 +53,10 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
       if (first + kRowsAtOnce > Rows && first + own >= Rows) break;
       [[maybe_unused]] const int from = source(first + own);
 #if __CUDA_ARCH__ >= 800
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address(own, fetched_col()) + offset(first, 0)),
-                   "l"(&group_at<Bf16, 8>(tensor, max(from, 0), fetched_col())), "r"(from < 0 ? 0 : 16)
-                   : "memory");
+      asm volatile(
+          "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address(own, fetched_col()) + offset(first, 0)),
+          "l"(&group_at<Bf16, 8>(tensor, max(from, 0), fetched_col())), "r"(from < 0 ? 0 : 16)
+          : "memory");
 #endif
     }
   }
@@ -83,7 +86,7 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
   __device__ static Result load([[maybe_unused]] uint32_t from) {
     Result result{};
 #if __CUDA_ARCH__ >= 800
-    uint32_t(&pairs)[4] = result.pairs;
+    uint32_t (&pairs)[4] = result.pairs;
     if constexpr (Transposes) {
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                    : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])

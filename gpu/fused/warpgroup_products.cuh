@@ -37,7 +37,7 @@ __device__ Factor<SumsDown, Tile> factor_in(const Tile& tile, int first = 0) {
   return {start};
 }
 
-#define QUELL_SUMS(i)                                                                                            \
+#define QUELL_SUMS(i)                                                                                         \
   "+f"(sums[i][0]), "+f"(sums[i][1]), "+f"(sums[i][2]), "+f"(sums[i][3]), "+f"(sums[i][4]), "+f"(sums[i][5]), \
       "+f"(sums[i][6]), "+f"(sums[i][7])
 #define QUELL_PRODUCT                                                                                        \

@@ -129,7 +129,9 @@ void orthogonalise_together(const Queue& queue, const Matrices& matrices, int co
     rows = std::max(rows, entry.rows());
     cols = std::max(cols, entry.cols());
   }
-  const auto squares = [&](int down) { return LaunchShape{dim3(cols / kSquare, down / kSquare, count), SquareProduct::kThreads}; };
+  const auto squares = [&](int down) {
+    return LaunchShape{dim3(cols / kSquare, down / kSquare, count), SquareProduct::kThreads};
+  };
   launch(queue, start_kernel, {dim3(count), kEndThreads}, matrices, momentum);
   for (int iteration = 0; iteration < OrthogonalStep::kIterations; ++iteration) {
     launch(queue, product_kernel<Product::gram>, squares(cols), matrices, iteration);

@@ -121,8 +121,8 @@ __global__ void sum_kernel(int count, const __grid_constant__ Term term, void* w
 template <class Term>
 void sum_terms(const Queue& queue, int count, const Term& term, TensorView sums) {
   const int parts = parts_for(queue, divide_up(count, kTileRows * sums.rows), sums);
-  launch(queue, sum_kernel<Term>, {dim3(parts * sums.rows * divide_up(sums.cols, kTileCols)), kLoopThreads}, count, term,
-         queue.workspace, sums);
+  launch(queue, sum_kernel<Term>, {dim3(parts * sums.rows * divide_up(sums.cols, kTileCols)), kLoopThreads}, count,
+         term, queue.workspace, sums);
   add_parts(queue, parts, sums);
 }
 

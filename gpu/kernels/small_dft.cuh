@@ -10,9 +10,19 @@ __device__ inline Bin turned(Bin value) { return {value.imag, -value.real}; }
 /// Times exp(-2 pi i `step` / 48), for a step under 24 that the compiler knows.
 __device__ inline Bin rotated(Bin value, int step) {
   constexpr int kQuarter = 12;
-  constexpr float kCosines[kQuarter + 1] = {1,           0.99144486F, 0.96592583F, 0.92387953F, 0.86602540F,
-                                            0.79335334F, 0.70710678F, 0.60876143F, 0.5F,        0.38268343F,
-                                            0.25881905F, 0.13052619F, 0};
+  constexpr float kCosines[kQuarter + 1] = {1,
+                                            0.99144486F,
+                                            0.96592583F,
+                                            0.92387953F,
+                                            0.86602540F,
+                                            0.79335334F,
+                                            0.70710678F,
+                                            0.60876143F,
+                                            0.5F,
+                                            0.38268343F,
+                                            0.25881905F,
+                                            0.13052619F,
+                                            0};
   if (step >= kQuarter) value = turned(value);
   step %= kQuarter;
   return step == 0 ? value : value * Bin{kCosines[step], -kCosines[kQuarter - step]};

@@ -46,7 +46,7 @@ struct WarpTeam {
 };
 
 template <class Job>
-__global__ void __launch_bounds__(kWarps * kWarp, 8) team_kernel(const __grid_constant__ Job job, int tasks) {
+__global__ void __launch_bounds__(kWarps* kWarp, 8) team_kernel(const __grid_constant__ Job job, int tasks) {
   __builtin_assume(threadIdx.x < kWarp);
   __shared__ float scratch[kWarps][kWarp];
   await_earlier_kernels();

@@ -46,7 +46,8 @@ __global__ void mix_kernel(TensorView x, TensorView weight, float offset, InputG
       for (int i = 0; i < kInFlight; ++i) {
         const Group<float, kSide> of_band = factors[first + i];
 #pragma unroll
-        for (int out = 0; out < 2 * kSide; ++out) totals[out / 2][out % 2] += of_band[out / 2] * widened(inputs[i])[out % 2];
+        for (int out = 0; out < 2 * kSide; ++out)
+          totals[out / 2][out % 2] += of_band[out / 2] * widened(inputs[i])[out % 2];
       }
     }
   }

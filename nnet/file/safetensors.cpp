@@ -101,8 +101,9 @@ Safetensors decode_safetensors(std::string_view bytes) {
       if (!is_half && entry.at("dtype") != "F32") throw Error("the tensor {} is not float32 or float16", name);
       const int64_t begin = to_count(entry.at("data_offsets").at(0)), end = to_count(entry.at("data_offsets").at(1));
       if (begin > end || end > std::ssize(data)) throw Error("it is cut off in the tensor {}", name);
-      result.tensors.set(name, (is_half ? decode_tensor<Eigen::half> : decode_tensor<float>)(
-                                   name, entry.at("shape"), data.substr(begin, end - begin)));
+      result.tensors.set(
+          name, (is_half ? decode_tensor<Eigen::half> : decode_tensor<float>)(name, entry.at("shape"),
+                                                                              data.substr(begin, end - begin)));
       data_used += end - begin;
       if (data_used > data.size()) throw Error("its tensors overlap");
     }

@@ -19,11 +19,14 @@ void require_room(const TensorFormat& format, std::string_view bytes) {
 
 }  // namespace
 
-std::string encode_tensor_file(const TensorFormat& format, const std::string& description, const Weights& tensors, StoredType type) {
-  std::string bytes = encode_safetensors(tensors, {{"format", format.name},
-                                                   {"format_version", std::to_string(format.version)},
-                                                   {format.description_key, description},
-                                                   {"checksum", checksum_of(description, tensors)}}, type);
+std::string encode_tensor_file(const TensorFormat& format, const std::string& description, const Weights& tensors,
+                               StoredType type) {
+  std::string bytes = encode_safetensors(tensors,
+                                         {{"format", format.name},
+                                          {"format_version", std::to_string(format.version)},
+                                          {format.description_key, description},
+                                          {"checksum", checksum_of(description, tensors)}},
+                                         type);
   require_room(format, bytes);
   return bytes;
 }

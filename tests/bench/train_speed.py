@@ -3,7 +3,7 @@
 
     tests/bench/train_speed.py [--device cpu] [--cases published:128,live:32] [--quell build/quell]
 
-Each peer compiles in a process of its own, several at once. Nothing is timed until all are ready, and then only one
+Each peer compiles in a process of its own, several at once. Nothing is timed until those are ready, and then only one
 runs at a time. TORCHINDUCTOR_MAX_AUTOTUNE=1 lets PyTorch search for faster products, which takes many minutes.
 The band networks' peer is $QUELL_SHARED/peers/fullband_torch.py; without it, Quell is timed alone.
 """
@@ -26,6 +26,7 @@ CASES = {
     "live:32,live-unmixed:32,studio:32,studio-unmixed:32,width-80:32",
     "cpu": "published:128,published:1024",
 }
+CASES_AT_ONCE = 4  # A band network's peer takes up to 14 GB of the card.
 Case = tuple[str, int]
 
 
@@ -88,6 +89,18 @@ def quell_seconds(quell: Path, network: str, batch: int, device: str) -> float:
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["step_us"] / 1e6
 
 
+def time_cases(cases: list[Case], quell: Path, device: str) -> dict[tuple[Case, str], float]:
+    pipes = prepare_peers(cases, device)
+    seconds = {}
+    for case in cases:
+        for peer in peers_of(case[0], device):
+            pipes[case, peer].send("go")
+            seconds[case, peer] = pipes[case, peer].recv()
+        seconds[case, "Quell"] = quell_seconds(quell, *case, device)
+        print(*case, {name: round(time * 1e6) for (of, name), time in seconds.items() if of == case}, file=sys.stderr)
+    return seconds
+
+
 def print_table(cases: list[Case], seconds: dict[tuple[Case, str], float], device: str) -> None:
     def row(name: str, cells: list[str]) -> None:
         print(f"| {name} | {' | '.join(cells)} |")
@@ -121,14 +134,9 @@ def main() -> None:
     if any(isinstance(NETWORKS[network], Band) and batch != 32 for network, batch in cases):
         parser.error("the band networks' peer has a batch of 32")
 
-    pipes = prepare_peers(cases, options.device)
     seconds = {}
-    for case in cases:
-        for peer in peers_of(case[0], options.device):
-            pipes[case, peer].send("go")
-            seconds[case, peer] = pipes[case, peer].recv()
-        seconds[case, "Quell"] = quell_seconds(options.quell, *case, options.device)
-        print(*case, {name: round(time * 1e6) for (of, name), time in seconds.items() if of == case}, file=sys.stderr)
+    for first in range(0, len(cases), CASES_AT_ONCE):
+        seconds |= time_cases(cases[first : first + CASES_AT_ONCE], options.quell, options.device)
     print_table(cases, seconds, options.device)
 
 

@@ -58,8 +58,8 @@ class Band:
 
     def least_seconds(self, batch: int, bytes_per_s: float, flops: float) -> float:
         """Of the layers alone. Each has a product forward and two backward, and passes through memory five times."""
-        rows = batch * 251 * 32 * self.blocks
-        return max(2 * 5 * 2 * rows * self.width / bytes_per_s, 2 * 3 * rows * self.width * (7 * self.width + 32) / flops)
+        values = batch * 251 * 32 * self.width * self.blocks
+        return max(2 * 5 * 2 * values / bytes_per_s, 2 * 3 * values * (7 * self.width + 32) / flops)
 
 
 NETWORKS: dict[str, Dense | Band] = {

@@ -223,14 +223,11 @@ TEST_F(TrainOnClips, BenchCountsEveryFrameOfEveryClip) {
   EXPECT_NEAR(line.at("step_us").get<double>() * line.at("frames_per_s").get<double>() / 1e6, 4 * 25, 1);
 }
 
-TEST_F(TrainOnClips, TheBuiltInModelServesWhereNoneIsNamed) {
-  const RunResult enhanced = run_quell({"enhance", folder / "valid/noisy", folder / "enhanced"});
-  const RunResult tuned = train(mixtures + Words{"--init=built-in", "--steps=1", "--batch=1"});
-  const auto machine = nlohmann::json::parse(run_quell({"info", "--json"}).out);
-  EXPECT_EQ(machine.contains("built_in_model"), has_built_in_model());
-  for (const RunResult& result : {enhanced, tuned}) {
-    EXPECT_EQ(result.status, has_built_in_model() ? 0 : 1) << result;
-    EXPECT_EQ(result.err.find("name a model file") == std::string::npos, has_built_in_model());
+TEST_F(TrainOnClips, StartsFromABuiltInModel) {
+  for (const std::string name : {"built-in", "tiny"}) {
+    const RunResult result = train(mixtures + Words{"--init=" + name, "--steps=1", "--batch=1"}, name);
+    ASSERT_EQ(result.status, 0) << result;
+    EXPECT_EQ(load_model(folder / name / "model.safetensors").model.config.band.width, name == "tiny" ? 32 : 64);
   }
 }
 

@@ -56,7 +56,6 @@ double strongest_line_db(std::span<const float> samples) {
 class ReportedCases : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
-    if (!has_built_in_model()) GTEST_SKIP() << "this build has no built-in model";
     denoiser = make_denoiser(backend, built_in_model().model);
     if (GetParam() < 0) {
       speech = synthetic_speech(6 * kRate, kRate, 1);

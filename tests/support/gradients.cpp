@@ -46,7 +46,10 @@ void expect_gradients_match_finite_differences(TrainingBackend& backend, Learner
         upload(backend, moved, parameter.master());
         return loss();
       };
-      const double slope = (loss_at(kStride) - loss_at(-kStride)) / (2 * kStride);
+      // For a faint gradient, one difference would be off by the loss's last bit.
+      double slope = 0;
+      for (const double stride : {0.85 * kStride, kStride, 1.15 * kStride})
+        slope += (loss_at(stride) - loss_at(-stride)) / (6 * kStride);
       EXPECT_NEAR(slope, dot(gradient, direction) / length, 0.01 * size) << parameter.name() << ", trial " << trial;
     }
     upload(backend, start, parameter.master());

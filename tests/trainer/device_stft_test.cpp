@@ -27,7 +27,8 @@ TEST_P(Transforms, MatchTheDefinitionAndUndoEachOther) {
     for (float& sample : given.values()) sample = static_cast<float>(random.normal());
 
     const DeviceStft stft(backend(), window, hop);
-    const Tensor samples(backend(), given), spectra(backend(), kClips * frames, frame + 2), back(backend(), kClips, length);
+    const Tensor samples(backend(), given), spectra(backend(), kClips * frames, frame + 2),
+        back(backend(), kClips, length);
     stft.analyse(samples, spectra);
     stft.synthesise(spectra, back);
 

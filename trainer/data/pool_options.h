@@ -29,7 +29,9 @@ struct PoolOptions {
   }
 
   /// How many things of `bytes` each fit.
-  int64_t capacity(size_t bytes) const { return static_cast<int64_t>(std::min(megabytes, most_megabytes) * (1 << 20) / bytes); }
+  int64_t capacity(size_t bytes) const {
+    return static_cast<int64_t>(std::min(megabytes, most_megabytes) * (1 << 20) / bytes);
+  }
 };
 
 }  // namespace quell

@@ -62,7 +62,8 @@ struct SpectrumPair {
         found[k] = bins_of(estimate, frame)[at[k]] * scale;
         wanted[k] = bins_of(clean, frame)[at[k]] * scale;
       }
-      QUELL_UNROLL for (int k = 0; k < IndexBatch::kSize; ++k) {
+      QUELL_UNROLL
+      for (int k = 0; k < IndexBatch::kSize; ++k) {
         if (!at.has(k)) break;
         const CompressedError error(found[k], wanted[k], weights);
         const bool is_fine = at[k] < fine_bins;

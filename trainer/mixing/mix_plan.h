@@ -145,18 +145,22 @@ struct Track {
     for (const Cut* cut = cuts; cut < cuts + cut_count; ++cut) {
       const int16_t* from = pool + cut->first;
       if (cut->frequency != 0) {
-        QUELL_UNROLL for (int k = 0; k < Count; ++k) {
+        QUELL_UNROLL
+        for (int k = 0; k < Count; ++k) {
           const uint32_t phase = cut->frequency * static_cast<uint32_t>(first + k * kSpeedSteps);
           samples[k] += cut->gain * between(from, static_cast<float>(phase >> 8) * (Cut::kPeriod * 0x1p-24F));
         }
       } else if (speed == kSpeedSteps) {
-        QUELL_UNROLL for (int k = 0; k < Count; ++k) samples[k] += cut->gain * static_cast<float>(from[offset(k)]);
+        QUELL_UNROLL
+        for (int k = 0; k < Count; ++k) samples[k] += cut->gain * static_cast<float>(from[offset(k)]);
       } else {
         const Interpolation kernel = table[between_samples];
-        QUELL_UNROLL for (int k = 0; k < Count; ++k) samples[k] += cut->gain * interpolated(from + offset(k), kernel);
+        QUELL_UNROLL
+        for (int k = 0; k < Count; ++k) samples[k] += cut->gain * interpolated(from + offset(k), kernel);
       }
     }
-    QUELL_UNROLL for (int k = 0; k < Count; ++k) {
+    QUELL_UNROLL
+    for (int k = 0; k < Count; ++k) {
       const int index = first + k * kSpeedSteps;
       samples[k] =
           sounds(k) ? samples[k] * ramp.at(index) * gusts.at(pool, index) * late_start.at(index) * pause.at(index) : 0;

@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "enhance/bindings/handles.h"
 #include "enhance/bindings/python/model_file.h"
+#include "enhance/built_in_model.h"
 
 namespace quell {
 namespace {
@@ -32,16 +33,16 @@ py::buffer_info frames_of(const py::buffer& samples, int channels) {
 }
 
 struct NativeModel {
-  NativeModel() {
+  static NativeModel named(const std::string& name) {
     QuellModel* model = nullptr;
-    check(quell_model_built_in(&model));
-    handle.reset(model);
+    check(quell_model_named(name.c_str(), &model));
+    return {ModelHandle(model)};
   }
 
-  explicit NativeModel(std::string_view bytes) {
+  static NativeModel decoded(std::string_view bytes) {
     QuellModel* model = nullptr;
     check(quell_model_from_memory(bytes.data(), bytes.size(), &model));
-    handle.reset(model);
+    return {ModelHandle(model)};
   }
 
   void enhance(const py::buffer& samples, int rate, int channels, bool links_channels, double limit) const {
@@ -98,9 +99,10 @@ void define(py::module_& module) {
   module.attr("MAX_MODEL_MIB") = kMaxModelMib;
   define_model_file(module);
   module.def("version", quell_version);
+  module.def("is_built_in", is_built_in);
   py::class_<NativeModel>(module, "Model")
-      .def(py::init())
-      .def(py::init<std::string_view>())
+      .def(py::init(&NativeModel::decoded))
+      .def_static("named", &NativeModel::named)
       .def("enhance", &NativeModel::enhance)
       .def("rate", [](const NativeModel& model) { return quell_model_rate(model.handle.get()); });
   py::class_<NativeStream>(module, "Stream")

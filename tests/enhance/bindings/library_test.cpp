@@ -171,6 +171,8 @@ TEST(Library, RefusesNullPointersAndWrongNumbers) {
   float sample = 0;
 
   EXPECT_FAILS(quell_model_built_in(nullptr), QUELL_ERROR_ARGUMENT, "model is null");
+  EXPECT_FAILS(quell_model_named(nullptr, &no_model), QUELL_ERROR_ARGUMENT, "name is null");
+  EXPECT_FAILS(quell_model_named("loud", &no_model), QUELL_ERROR_ARGUMENT, "no built-in model 'loud'");
   EXPECT_FAILS(quell_model_from_file(nullptr, &no_model), QUELL_ERROR_ARGUMENT, "path is null");
   EXPECT_FAILS(quell_model_from_file("a", nullptr), QUELL_ERROR_ARGUMENT, "model is null");
   EXPECT_FAILS(quell_model_from_memory(nullptr, 9, &no_model), QUELL_ERROR_ARGUMENT, "bytes is null");

@@ -68,7 +68,7 @@ def test_wrong_calls_write_nothing(tmp_path: Path, dense_model: Path) -> None:
         "8000 Hz, not 16000": ["a.onnx", f"--model={dense_model}", "--rate=16000"],
         "--dropout goes with .wts": ["a.onnx", "--dropout=0.1,0.2"],
         "go with .onnx": ["a.wts", "--limit=3"],
-        "must end in .onnx or .wts": ["a.pt"],
+        "must end in .onnx, .safetensors or .wts": ["a.pt"],
     }
     for message, words in calls.items():
         result = subprocess.run([QUELL, "export", *words], cwd=tmp_path, capture_output=True, text=True)

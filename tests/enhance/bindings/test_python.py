@@ -8,25 +8,27 @@ from pathlib import Path
 import numpy as np
 import pytest
 import quell
-from support import QUELL, assert_same, command_line, noisy_speech, run, speech
+from support import QUELL, as_file, assert_same, command_line, noisy_speech, run, speech
 
 
 @pytest.mark.parametrize(("rate", "channels"), [(16000, 1), (44100, 2)])
 def test_it_gives_what_the_command_line_gives(rate: int, channels: int) -> None:
     samples = noisy_speech(rate, channels=channels)
-    assert_same(quell.enhance(samples, rate), command_line(samples, rate))
-    assert_same(quell.enhance(samples, rate, limit=6), command_line(samples, rate, "--limit=6"))
+    assert_same(quell.enhance(samples, rate), as_file(samples, rate))
+    assert_same(quell.enhance(samples, rate, model="live", limit=6), command_line(samples, rate, "--limit=6"))
+    twin = quell.enhance(samples, rate, model="tiny-keep-room")
+    assert_same(twin, as_file(samples, rate, "--model=tiny", "--keep-room"))
     assert np.array_equal(samples, noisy_speech(rate, channels=channels)), "the input must stay as it was"
     assert run(QUELL, "--version").decode() == f"quell {quell.__version__}\n"
 
 
 def test_channels_have_their_own_masks_unless_they_are_linked() -> None:
     samples = noisy_speech(16000, channels=2)
-    separate = quell.enhance(samples, 16000)
-    assert_same(separate[:, 1], quell.enhance(samples[:, 1], 16000))
+    separate = quell.enhance(samples, 16000, model="live")
+    assert_same(separate[:, 1], quell.enhance(samples[:, 1], 16000, model="live"))
     linked = command_line(samples, 16000, "--link-channels")
     assert np.abs(linked - separate).max() > 0.005
-    assert_same(quell.enhance(samples, 16000, link_channels=True), linked)
+    assert_same(quell.enhance(samples, 16000, model="live", link_channels=True), linked)
     stream = quell.Enhancer(16000, 2, link_channels=True)
     assert_same(np.concatenate([stream.process(samples), stream.flush()])[stream.delay :], linked)
 
@@ -84,7 +86,7 @@ def test_a_stream_takes_blocks_of_any_size() -> None:
 def test_an_array_keeps_its_type_in_any_layout(dtype: str, scale: int) -> None:
     samples = np.asfortranarray(noisy_speech(16000, channels=2) * scale).astype(dtype)[::-1]
     samples.flags.writeable = False
-    enhanced = quell.enhance(samples, 16000)
+    enhanced = quell.enhance(samples, 16000, model="live")
     assert enhanced.dtype.str[1:] == samples.dtype.str[1:]
     assert_same(enhanced / scale, command_line((samples / scale).astype(np.float32), 16000))
 

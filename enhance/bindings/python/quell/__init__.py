@@ -9,7 +9,7 @@ import importlib
 import math
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,11 +30,11 @@ def __getattr__(name: str) -> Any:
 
 
 class Model:
-    """The built-in model, a file from `quell train`, or such a file's contents. Threads and streams may share it."""
+    """A built-in model by its name, a file from `quell train`, or such a file's contents. Threads may share it."""
 
     def __init__(self, source: str | os.PathLike[str] | bytes | None = None) -> None:
-        if source is None:
-            self._native = _native.Model()
+        if source is None or _is_built_in(source):
+            self._native = _native.Model.named(source or "live")
         elif isinstance(source, bytes):
             self._native = _native.Model(source)
         else:
@@ -55,9 +55,13 @@ class Model:
 _built_in_model = functools.cache(Model)
 
 
-def _open(model: Model | str | os.PathLike[str] | None) -> _native.Model:
+def _is_built_in(source: object) -> TypeGuard[str]:
+    return isinstance(source, str) and source.isascii() and _native.is_built_in(source)
+
+
+def _open(model: Model | str | os.PathLike[str]) -> _native.Model:
     if not isinstance(model, Model):
-        model = _built_in_model() if model is None else Model(model)
+        model = _built_in_model(model) if _is_built_in(model) else Model(model)
     return model._native
 
 
@@ -81,7 +85,7 @@ class Enhancer:
         link_channels: bool = False,
     ) -> None:
         rate, channels = _to_int("the rate", rate), _to_int("channels", channels)
-        self._stream = _native.Stream(_open(model), rate, channels, link_channels)
+        self._stream = _native.Stream(_open("live" if model is None else model), rate, channels, link_channels)
         self._channels = channels
         # An empty array like the latest block, for `flush` to match.
         self._like: NDArray[Any] = np.empty((0,) if channels == 1 else (0, channels), np.float32)
@@ -139,7 +143,8 @@ def enhance(
     """A whole recording without its noise, lined up with the input. `limit` is the most to remove, in dB."""
     samples = np.asarray(samples)
     rate, channels, block = _to_int("the rate", rate), _channels_of(samples), _to_floats(samples)
-    _open(model).enhance(block, rate, channels, link_channels, math.inf if limit is None else limit)
+    native = _open("studio" if model is None else model)
+    native.enhance(block, rate, channels, link_channels, math.inf if limit is None else limit)
     return _from_floats(block, samples.dtype)
 
 

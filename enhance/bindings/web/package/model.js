@@ -3,7 +3,7 @@ import { Stream } from "./stream.js";
 
 /**
  * @typedef {object} LoadOptions
- * @property {BufferSource} [model] A file from `quell train`, to use instead of the built-in model.
+ * @property {BufferSource} [model] A file from `quell train`, to use instead of the built-in `live`.
  * @property {BufferSource} [wasm] The bytes of quell.wasm, which is otherwise fetched from beside this script.
  */
 

@@ -80,6 +80,6 @@ class Denoiser(nn.Module):
             unfinished.replace(place)
 
 
-def load(model: str | os.PathLike[str] = "built-in", *, rate: int | None = None) -> Denoiser:
+def load(model: str | os.PathLike[str] = "live", *, rate: int | None = None) -> Denoiser:
     """A model file, or a built-in model by its name, in evaluation mode. A band model takes any `rate`."""
     return Denoiser(_native.ModelFile(os.fsencode(model)), rate).eval()
