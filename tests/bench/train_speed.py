@@ -22,7 +22,7 @@ from workloads import NETWORKS, Band, Steps, seconds_per_step
 ROOT = Path(__file__).resolve().parents[2]
 EAGER, COMPILED, JAX = "PyTorch, eager", "PyTorch, compiled", "JAX"
 CASES = {
-    "cuda": "published:128,published:1024,published:8192,"
+    "cuda": "published:128,published:1024,published:8192,wide:1024,"
     "live:32,live-unmixed:32,studio:32,studio-unmixed:32,width-80:32",
     "cpu": "published:128,published:1024",
 }
