@@ -20,8 +20,8 @@ void ModelChoice::declare(Settings& settings) {
 }
 
 std::filesystem::path ModelChoice::source(bool is_stream) const {
-  const std::string chosen = name.empty() ? std::string(is_stream ? kLiveModel : kStudioModel) : name.string();
-  if (!keeps_room || (is_built_in(chosen) && chosen.ends_with(kKeepRoomSuffix))) return {chosen};
+  std::string chosen = name.empty() ? std::string(is_stream ? kLiveModel : kStudioModel) : name.string();
+  if (!keeps_room || (is_built_in(chosen) && chosen.ends_with(kKeepRoomSuffix))) return chosen;
   if (!is_built_in(chosen))
     throw UsageError("--keep-room needs a built-in model; one of your own learns it from --dereverberate false");
   return fmt::format("{}{}", main_name(chosen), kKeepRoomSuffix);

@@ -134,7 +134,7 @@ def main() -> None:
     if any(isinstance(NETWORKS[network], Band) and batch != 32 for network, batch in cases):
         parser.error("the band networks' peer has a batch of 32")
 
-    seconds = {}
+    seconds: dict[tuple[Case, str], float] = {}
     for first in range(0, len(cases), CASES_AT_ONCE):
         seconds |= time_cases(cases[first : first + CASES_AT_ONCE], options.quell, options.device)
     print_table(cases, seconds, options.device)
