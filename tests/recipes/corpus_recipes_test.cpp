@@ -23,7 +23,7 @@ class CorpusRecipe : public testing::Test {
   void SetUp() override {
     const char* source = std::getenv("QUELL_SOURCE");
     if (source == nullptr) GTEST_SKIP() << "QUELL_SOURCE, which tests/run.sh sets, does not name the source folder";
-    recipes_ = std::filesystem::path(source) / "recipes";
+    recipes = std::filesystem::path(source) / "recipes";
   }
 
   void write_pair(const std::string& clean_name, const std::string& noisy_name, int rate) {
@@ -40,7 +40,7 @@ class CorpusRecipe : public testing::Test {
   RunResult run_with(const std::string& recipe, std::vector<std::string> words) {
     words.insert(words.begin(), {"env", "VOICEBANK_URL=file://" + (folder / "mirror").string(),
                                  "QUELL_BIN=" + quell_path().parent_path().string(),
-                                 "QUELL_WORK=" + (folder / "my work").string(), recipes_ / recipe / "run.sh"});
+                                 "QUELL_WORK=" + (folder / "my work").string(), recipes / recipe / "run.sh"});
     words.emplace_back("--device=cpu");
     return run_process(words);
   }
@@ -64,9 +64,9 @@ class CorpusRecipe : public testing::Test {
   std::string result_file(const std::string& name) const { return read_file(folder / "my work" / name); }
 
   ScratchFolder folder;
+  std::filesystem::path recipes;
 
  private:
-  std::filesystem::path recipes_;
   int seed_ = 0;
 };
 
@@ -143,6 +143,32 @@ TEST_F(CorpusRecipe, InterspeechPrintsItsTableOnlyIfEverySystemWorks) {
   const auto result = compare("interspeech2015", "--quiet");
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.out, testing::ContainsRegex("post-processing (\\| [-*0-9.]+ ± [0-9.]+ ){2,3}\\|"));
+}
+
+TEST_F(CorpusRecipe, EveryIniFileIsRead) {
+  int count = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(recipes)) {
+    if (entry.path().extension() != ".ini") continue;
+    ++count;
+    EXPECT_THAT(run_quell({"train", "--config", entry.path(), "--out", folder / "run"}).err,
+                HasSubstr("give either --noisy and --clean"));
+  }
+  EXPECT_GT(count, 10);
+}
+
+TEST_F(CorpusRecipe, DefaultTrainsAllModelsAndTheirTwins) {
+  write_pair("speech/a", "noise/a", 16000);
+  const auto result =
+      run_with("default", {"--all", "--speech", folder / "my corpus/speech", "--noise", folder / "my corpus/noise",
+                           "--steps=1", "--width=16", "--depth=1", "--batch=1", "--clip-seconds=0.3"});
+  ASSERT_EQ(result.status, 0) << result;
+  for (const std::string name : {"studio", "live", "tiny"}) {
+    const auto file = [&](const std::string& suffix) {
+      return read_file(folder / "my work/models" / (name + suffix + ".safetensors"), 1);
+    };
+    EXPECT_THAT(file(""), HasSubstr(R"(dereverberate\":true)"));
+    EXPECT_THAT(file("-keep-room"), HasSubstr(R"(dereverberate\":false)"));
+  }
 }
 
 }  // namespace
