@@ -41,7 +41,7 @@ if(MINGW)
   install(FILES ${PROJECT_BINARY_DIR}/quell.def TYPE LIB)
 endif()
 
-# The licence, the built-in model's credits and the manual, laid out so that their links hold.
+# The licence, the built-in models' credits and the manual, laid out so that their links hold.
 set(documents ${CMAKE_INSTALL_DATADIR}/doc/quell)
 file(READ LICENSE licence)
 file(READ models/README.md model_card)

@@ -7,7 +7,7 @@ set(CPACK_COMPONENTS_ALL Unspecified)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION sound)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The quell program with a built-in model and its training recipes, a C library\nand LADSPA and LV2 plug-ins.")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The quell program with built-in models and their training recipes, a C library\nand LADSPA and LV2 plug-ins.")
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds the built-in model's corpus from its public sources.
+"""Builds the built-in models' corpus from its public sources.
 
 Writes OUT/{speech,noise,rooms}/NAME/*.flac at 48 kHz, each source with the measures of all its files in measures.tsv.
 Then OUT/credits.md, and OUT/corpus.ini with the keys that give `quell train` the corpus. A source that is finished is
