@@ -9,11 +9,11 @@ BINS_IN_BAND = 4
 PAUSE_FRAMES = 8  # The shortest pause in which the floor is heard,
 SEARCH_FRAMES = 250  # and how long it may take one to come.
 MARGIN = 8  # From the least power of a steady noise to more than most of its peaks.
-LEAST_SNR = 100  # A floor that is closer under a band's speech is taken to be speech.
+LEAST_SNR = 1000  # The floor stays 30 dB under the loudest band, in case no pause came.
 
 
 def without_floor(samples: NDArray[np.floating]) -> NDArray[np.float32]:
-    """By minimum statistics and a soft gate, which leave no trace at the SNRs of a corpus."""
+    """By minimum statistics and a soft gate."""
     window = np.sin(np.pi * np.arange(2 * HOP) / (2 * HOP)).astype(np.float32)
     padded = np.pad(samples.astype(np.float32), (HOP, HOP + -len(samples) % HOP))
     spectra = fft.rfft(np.lib.stride_tricks.sliding_window_view(padded, 2 * HOP)[::HOP] * window)
@@ -24,7 +24,7 @@ def without_floor(samples: NDArray[np.floating]) -> NDArray[np.float32]:
         return means
 
     floor = MARGIN * ndimage.grey_opening(mean_over(PAUSE_FRAMES, 3), (SEARCH_FRAMES, 1))
-    floor = np.minimum(floor, mean_over(SEARCH_FRAMES, 1).max(1, keepdims=True) / LEAST_SNR**1.5)
+    floor = np.minimum(floor, mean_over(SEARCH_FRAMES, 1).max(1, keepdims=True) / LEAST_SNR)
     heard = np.maximum(mean_over(3, 1), mean_over(3, 3)).astype(np.float64) ** 2
     gains = (heard / (heard + floor.astype(np.float64) ** 2 + 1e-60)).astype(np.float32)
     frames = fft.irfft(spectra * np.pad(gains.repeat(BINS_IN_BAND, 1), ((0, 0), (0, 1)), "edge")) * window
