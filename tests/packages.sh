@@ -61,17 +61,17 @@ use_prefix() {
   use_static_library "$1" "$run"
 }
 
-# cleans FILE: fails unless the file has less than half of the noise's amplitude in a pause of the speech.
+# cleans FILE: fails unless the file has sound, but less than half of the noise's amplitude in a pause of the speech.
 cleans() {
   python3 - noisy.wav "$1" <<'END' || die "$1 is no cleaner than its input"
 import array, math, subprocess, sys
 
-def level(path):
-    pause = ["ffmpeg", "-v", "error", "-i", path, "-ss", "3.25", "-t", "0.2", "-f", "f32le", "-"]
-    samples = array.array("f", subprocess.check_output(pause))
+def level(path, start="3.25"):
+    part = ["ffmpeg", "-v", "error", "-i", path, "-ss", start, "-t", "0.2", "-f", "f32le", "-"]
+    samples = array.array("f", subprocess.check_output(part))
     return math.hypot(*samples)
 
-assert 0 < level(sys.argv[2]) < level(sys.argv[1]) / 2
+assert level(sys.argv[2]) < level(sys.argv[1]) / 2 and level(sys.argv[2], "0") > 0
 END
 }
 
