@@ -287,6 +287,21 @@ TEST_P(Mixing, ClippingCutsTheNoisySideAtTheLevelAskedFor) {
   EXPECT_GT(reference_of(backend(), clean).abs().maxCoeff(), 1.5 * ceiling);
 }
 
+TEST_P(Mixing, ADcOffsetOfEitherSignIsOnTheNoisySideAlone) {
+  constexpr int kClips = 12;
+  MixerOptions options = plain_options();
+  options.clean_probability = options.dc_probability = 1;
+  options.dc_db = {20, 20};
+  Mixer mixer = make_dynamic_mixer(backend(), kFraming, {kClips, 20}, small_corpus(), options, 1);
+  const Tensor noisy(backend(), kClips, 20 * kFraming.hop), clean(backend(), kClips, 20 * kFraming.hop);
+  const Buffer<int64_t> counter(backend(), 1);
+  mixer.prepare(0);
+  mixer.mix_samples(counter.data(), noisy, clean);
+  const Reference offsets = reference_of(backend(), noisy) - reference_of(backend(), clean);
+  EXPECT_LT((offsets.abs() - 1).abs().maxCoeff(), 1e-4);
+  EXPECT_LT(offsets.minCoeff() * offsets.maxCoeff(), 0);
+}
+
 TEST_P(Mixing, ADistantBackgroundPassesThroughARoomAndTheSpeechDoesNot) {
   const auto mix = [&](double distant_probability, const Take& room) {
     MixerOptions options = plain_options();

@@ -214,10 +214,11 @@ class ClipDraw {
     // Rounding adds a twelfth of a step's square.
     if (chance(options_.codec_probability))
       recorder.codec_step = std::sqrt(12.0F) * amplitude_of(-within(options_.codec_snr_db));
-    if (chance(options_.clipping_probability)) {
-      recorder.ceiling = static_cast<float>(std::sqrt(recorder.usual_power / palette_.window_energy)) *
-                         amplitude_of(within(options_.clipping_db));
-    }
+    const auto deviation = static_cast<float>(std::sqrt(recorder.usual_power / palette_.window_energy));
+    if (chance(options_.clipping_probability))
+      recorder.ceiling = deviation * amplitude_of(within(options_.clipping_db));
+    if (chance(options_.dc_probability))
+      recorder.dc_offset = (chance(0.5) ? deviation : -deviation) * amplitude_of(within(options_.dc_db));
   }
 
   const Palette& palette_;

@@ -182,6 +182,7 @@ struct Recorder {
   float usual_power = 0;
   float codec_step = 0;  ///< Against the deviation of a band's values.
   float ceiling = 0;     ///< Where the samples clip.
+  float dc_offset = 0;
 
   QUELL_HOST_DEVICE float gain_at(float power) const {
     constexpr float kFaintest = 0.01F;  // Which bounds the gain.

@@ -137,7 +137,7 @@ void Mixer::mix_samples(const int64_t* step, TensorView noisy, TensorView clean)
   mix_spectra(step, noisy_, clean_);
   stft_.synthesise(noisy_, noisy);
   stft_.synthesise(clean_, clean);
-  if (has_recorder_) backend_.run({ClipPeaks{batch_at(step), noisy}});
+  if (has_recorder_) backend_.run({RecordSamples{batch_at(step), noisy}});
   backend_.run({MuteStarts{batch_at(step), noisy, clean}});
 }
 

@@ -108,6 +108,8 @@ void MixerOptions::declare(Settings& settings) {
   add_range(settings, "codec-snr", codec_snr_db, {0, 60}, "in each of its bands, in dB");
   add_probability("clipping-share", clipping_probability, "whose noisy side clips, for a band network");
   add_range(settings, "clipping-level", clipping_db, {-20, 40}, "this many dB over its mean power");
+  add_probability("dc-share", dc_probability, "whose noisy side has a DC offset, for a band network");
+  add_range(settings, "dc-level", dc_db, {-60, 40}, "the same for that");
 
   settings.add("frames-per-clip", frames_per_clip, {1, 1e6}, "how many of a dense network's examples each clip gives");
 }

@@ -78,6 +78,8 @@ struct MixerOptions {
   Range codec_snr_db = {5, 20};
   double clipping_probability = 0;
   Range clipping_db = {3, 15};
+  double dc_probability = 0;
+  Range dc_db = {-20, 20};
 
   int frames_per_clip = 32;
 

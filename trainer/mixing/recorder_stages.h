@@ -61,8 +61,8 @@ struct RecordFrames : MixBatch {
   }
 };
 
-/// On the finished samples.
-struct ClipPeaks : MixBatch {
+/// Clipping and a DC offset, on the finished samples.
+struct RecordSamples : MixBatch {
   TensorView noisy;
 
   int tasks() const { return shape.clips * runs(); }
@@ -71,11 +71,12 @@ struct ClipPeaks : MixBatch {
   QUELL_HOST_DEVICE void operator()(const Team& team, int task) const {
     const int clip = task / runs();
     const int first = task % runs() * kRunLength;
-    const float ceiling = plan_of(clip).recorder.ceiling;
-    if (ceiling == 0) return;
+    const Recorder& recorder = plan_of(clip).recorder;
+    if (recorder.ceiling == 0 && recorder.dc_offset == 0) return;
+    const float ceiling = recorder.ceiling == 0 ? INFINITY : recorder.ceiling;
     float* const run = noisy.floats(clip) + first;
     team.for_each(noisy.cols - first < kRunLength ? noisy.cols - first : kRunLength,
-                  [&](int i) { run[i] = fminf(fmaxf(run[i], -ceiling), ceiling); });
+                  [&](int i) { run[i] = fminf(fmaxf(run[i], -ceiling), ceiling) + recorder.dc_offset; });
   }
 };
 
