@@ -124,7 +124,7 @@ void CudaBackend::run(const TeamJob& job) { gpu::run(queue(), job); }
 void CudaBackend::forward(const Operation& operation, const OpCall& call) {
   operation.visit([&]<class Kind>(const Kind& kind) {
     if constexpr (std::is_same_v<Kind, Linear>) {
-      kind.forward(*this, call);
+      run_product(kind, call);
     } else {
       gpu::forward(queue(), kind, call);
     }

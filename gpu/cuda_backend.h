@@ -5,6 +5,7 @@
 #include "gpu/nccl_exchange.h"
 #include "gpu/staging.h"
 #include "gpu/streams.h"
+#include "nnet/ops/linear.h"
 #include "trainer/training_backend.h"
 
 namespace quell::gpu {
@@ -64,6 +65,7 @@ class CudaBackend final : public TrainingBackend {
 
  private:
   Queue queue() const { return streams_.current(); }
+  void run_product(const Linear& linear, const OpCall& call);
 
   Streams streams_;  // First, since it makes the card current for the others.
   Blas blas_;

@@ -20,6 +20,16 @@ void CudaBackend::dense(TensorView input, const DenseLayer& layer, const Dropout
   }
 }
 
+void CudaBackend::run_product(const Linear& linear, const OpCall& call) {
+  if (!linear.has_residual || call.output.precision != Precision::bf16) {
+    linear.forward(*this, call);
+  } else if (const DenseLayer layer{call.parameters[0], call.parameters[1]};
+             !hopper::try_residual(queue(), call.inputs[0], layer, call.inputs[1], call.output)) {
+    multiply_nt(call.inputs[0], layer.weights, call.output);
+    add_residual(queue(), call.output, layer.bias, call.inputs[1]);
+  }
+}
+
 TensorView CudaBackend::dense_backward(TensorView error, TensorView weights, const SavedOutput& below,
                                        TensorView error_below, TensorView strip_sums) {
   const auto fused = hopper::try_dense_backward(queue(), error, weights, below, error_below, strip_sums);

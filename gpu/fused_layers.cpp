@@ -21,22 +21,18 @@ class GatedLayer final : public FusedLayer {
     fused::SpilledFactors spilled;
   };
 
-  GatedLayer(TrainingBackend& backend, const Streams& streams, Kernels kernels, size_t in_weights, Memory memory)
-      : backend_(backend), streams_(streams), kernels_(kernels), in_weights_(in_weights), memory_(std::move(memory)) {}
+  GatedLayer(const Streams& streams, Kernels kernels, Memory memory)
+      : streams_(streams), kernels_(kernels), memory_(std::move(memory)) {}
 
   void forward(const LayerCall& call) override { kernels_.forward(streams_.current(), call); }
 
   void backward(const LayerCall& call, const LayerGradients& gradients) override {
     kernels_.backward(streams_.current(), call, gradients, memory_.spilled);
-    if (memory_.scratch)
-      backend_.multiply_tn(memory_.spilled.by_parts, memory_.spilled.front, gradients.parameters[in_weights_]);
   }
 
  private:
-  TrainingBackend& backend_;
   const Streams& streams_;
   Kernels kernels_;
-  size_t in_weights_;  ///< Their place among the parameters.
   Memory memory_;
 };
 
@@ -103,15 +99,13 @@ Fusion LayerFuser::fuse_with(Kernels kernels, const FusionRequest& request) {
     memory.states = backend_.allocate(sizeof(float) * (needs.tile_rows / 8) * width);
     kernels.states = static_cast<float*>(memory.states.get());
   }
-  const std::vector<ParameterSpec>& specs = request.layer.parameters();
-  const size_t in_weights = std::ranges::find(specs, true, &ParameterSpec::is_operand) - specs.begin();
   if (fused::spills_factors(width)) {
-    const int cols = request.parameters[in_weights].rows;
-    memory.scratch = scratch(static_cast<size_t>(needs.tile_rows) * (cols + width) * size_of(Precision::bf16));
-    const TensorView both{memory.scratch.get(), Precision::bf16, needs.tile_rows, cols + width, cols + width};
-    memory.spilled = {both.columns(0, cols), both.columns(cols, width)};
+    const int cols = width + request.layer.find<Linear>().outputs;
+    memory.scratch = scratch(static_cast<size_t>(needs.tile_rows) * cols * size_of(Precision::bf16));
+    const TensorView front{memory.scratch.get(), Precision::bf16, needs.tile_rows, width, width};
+    memory.spilled = {front, front.rows_from(needs.tile_rows).data};
   }
-  return {std::make_unique<GatedLayer<Kernels>>(backend_, streams_, kernels, in_weights, std::move(memory))};
+  return {std::make_unique<GatedLayer<Kernels>>(streams_, kernels, std::move(memory))};
 }
 
 std::shared_ptr<void> LayerFuser::scratch(size_t bytes) {

@@ -122,6 +122,7 @@ void BackwardPass::run_product(size_t index, const Node& node, GradientSink& sin
     }
     result.bias_terms = result.held;
   }
+  if (node.operation.as<Linear>()->has_residual) add_to(step.flows[node.inputs[1]], result.held);
 
   // The gradient passes through the weights before the sink may change them, and before work aside can delay it.
   Flow& input = step.flows[node.inputs[0]];

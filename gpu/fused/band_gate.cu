@@ -1,6 +1,7 @@
 // A tile is a frame, with rows of zeros after its bands. A warp has all the bands of its channels, so it mixes them
 // without the others.
 #include "gpu/fused/gated_backward.cuh"
+#include "gpu/fused/gated_forward.cuh"
 
 namespace quell::gpu::fused {
 
@@ -44,43 +45,25 @@ __device__ Sums mixed(const Fragment (&opened)[kSquares], const Mix& mix, int sq
 }
 
 template <int Width>
-struct ForwardTiles {
-  static constexpr int kStages = 3;
-
-  RowTile<Width> x[kStages], front;
-  Tile<Width, kTileRows> core;
+struct AllForwardTiles : ForwardTiles<Width> {
   Mix mix;
 };
 
+/// For ForwardProducts. A block takes every so many frames.
 template <int Width>
-__global__ void __launch_bounds__(2 * Width)
-    forward_kernel(ClipShape shape, TensorView x, const __grid_constant__ BandGateWeights layer, TensorView y) {
-  constexpr int kStages = ForwardTiles<Width>::kStages;
-  extern __shared__ __align__(128) uint4 memory[];
-  auto& tiles = *reinterpret_cast<ForwardTiles<Width>*>(memory);
-  await_earlier_kernels();
-  const auto fetch = [&](int turn) {
-    const int frame = blockIdx.x + turn * gridDim.x;
-    if (frame < shape.all_frames()) tiles.x[turn % kStages].template fetch<2 * Width>(x, rows_of(frame, shape.bands));
-    commit_copies();
-  };
-  fetch_mix<Width>(tiles.mix, layer.mix);
-  for (int turn = 0; turn < kStages - 1; ++turn) fetch(turn);
-  const Four norm = group_at<float, 4>(layer.norm, 0, ByRows<Width>::col());
-  const ForwardProducts<Width, kParts> products(layer);
+struct ForwardSteps {
+  __device__ auto sources(int turn) const { return rows_of(own_task(turn), bands); }
+  __device__ auto targets(int turn) const { return sources(turn); }
+  __device__ static int residual(int row) { return row; }
 
-  for (int turn = 0, frame = blockIdx.x; frame < shape.all_frames(); ++turn, frame += gridDim.x) {
-    await_copies<kStages - 2>();
-    __syncthreads();
-    fetch(turn + kStages - 1);
-    const RowTile<Width>& input = tiles.x[turn % kStages];
+  template <class Put>
+  __device__ void front(const RowTile<Width>& x, const Put& put) const {
     float factors[kOwnRows];
-    normalise(input, norm, factors,
-              [&](int row, const Four& values) { tiles.front.four(row, ByRows<Width>::col()) = narrowed(values); });
-    __syncthreads();
+    normalise(x, norm, factors, put);
+  }
 
-    Sums parts[kParts][kSquares];
-    products.enter(parts, tiles.front);
+  template <class Take>
+  __device__ void core(int /*turn*/, Sums (&parts)[kParts][kSquares], const Take& take) const {
     Fragment opened[kSquares];
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
@@ -89,13 +72,26 @@ __global__ void __launch_bounds__(2 * Width)
     }
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
-      Sums core = mixed(opened, tiles.mix, square);
-      for (int i = 0; i < 8; ++i) core[i] *= parts[value][square][i];
-      tiles.core.put(first_channel(), square * kSide, core.rounded());
+      Sums result = mixed(opened, mix, square);
+      for (int i = 0; i < 8; ++i) result[i] *= parts[value][square][i];
+      take(result.rounded(), square);
     }
-    __syncthreads();
-    products.leave(tiles.core, [&](int row, int col) { return input.four(row, col); }, y, rows_of(frame, shape.bands));
   }
+
+  int bands;
+  Four norm;
+  const Mix& mix;
+};
+
+template <int Width>
+__global__ void __launch_bounds__(2 * Width, Width < 128 ? 256 / Width : 1)
+    forward_kernel(ClipShape shape, TensorView x, const __grid_constant__ BandGateWeights layer, TensorView y) {
+  extern __shared__ __align__(128) uint4 memory[];
+  auto& tiles = *reinterpret_cast<AllForwardTiles<Width>*>(memory);
+  await_earlier_kernels();
+  fetch_mix<Width>(tiles.mix, layer.mix);
+  const ForwardSteps<Width> steps{shape.bands, group_at<float, 4>(layer.norm, 0, ByRows<Width>::col()), tiles.mix};
+  ForwardProducts<Width, kParts>(layer).run(own_count(shape.all_frames()), x, y, tiles, steps);
 }
 
 template <int Width>
@@ -158,7 +154,7 @@ template <int Width>
 struct BackwardSteps {
   using Rows = ByRows<Width>;
 
-  __device__ static int number(int turn) { return blockIdx.x + turn * gridDim.x; }
+  __device__ static int number(int turn) { return own_task(turn); }
   __device__ static int row_of(int own) { return own * kRowGroups + Rows::group(); }
   __device__ const RowTile<Width>& dy(int turn) const { return tiles.dy[turn & 1]; }
 
@@ -216,7 +212,7 @@ __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_consta
   BackwardProducts<Width, kParts> products(job.layer, tiles, job.spilled);
   fetch_mix<Width>(tiles.mix, job.layer.mix);
   BackwardSteps<Width> steps{job, tiles};
-  products.run(divide_up(job.shape.all_frames() - static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x)), steps);
+  products.run(own_count(job.shape.all_frames()), steps);
 
   products.write(job.terms);
   ByRows<Width>::write(job.terms.norm, steps.by_norm);
@@ -228,6 +224,7 @@ __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_consta
       steps.by_mix[to][from].write(term + (to * kMostBands + from) * kSide, kMostBands, job.shape.bands - to * kSide);
     }
   }
+  products.multiply_spilled(job.terms, own_count(job.shape.all_frames()), [](int turn) { return own_task(turn); });
 }
 
 }  // namespace
@@ -243,10 +240,10 @@ Needs BandGate::needs(ClipShape shape, int width) {
 void BandGate::forward(const Queue& queue, const LayerCall& call) {
   with_width(call.input.cols, [&](auto constant) {
     constexpr int kWidth = decltype(constant)::value;
-    launch(
-        queue, forward_kernel<kWidth>,
-        resident_blocks(queue, forward_kernel<kWidth>, kWidth, sizeof(ForwardTiles<kWidth>), call.shape.all_frames()),
-        call.shape, call.input, BandGateWeights::of(call.parameters), call.output);
+    launch(queue, forward_kernel<kWidth>,
+           resident_blocks(queue, forward_kernel<kWidth>, kWidth, sizeof(AllForwardTiles<kWidth>),
+                           call.shape.all_frames()),
+           call.shape, call.input, BandGateWeights::of(call.parameters), call.output);
   });
 }
 

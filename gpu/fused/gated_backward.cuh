@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/fused/gated_layer.cuh"
+#include "gpu/fused/spilled_product.cuh"
 #include "gpu/fused/warpgroup_products.cuh"
 
 // The backward pass of the layers of gated_layer.cuh.
@@ -16,7 +17,7 @@ template <int Width, int Parts>
 struct BackwardTiles {
   Tile<Parts * Width, Width> in_weights;
   Tile<Width, Width> out_weights;
-  Tile<Parts * Width, kTileRows, Access::columns> by_parts;  ///< The gradient by the result of `in`.
+  Tile<Parts * Width, kTileRows> by_parts;  ///< The gradient by the result of `in`.
   RowTile<Width> front, by_front;
   Biases<Width, Parts> biases[Width / 2];  ///< For each four lanes, since the registers are full.
 };
@@ -29,8 +30,8 @@ struct HeldRows {
   float factors[kCount];  ///< The norm's.
 };
 
-/// The products of a backward pass, with the weights in shared memory and their gradients in registers. From width 128
-/// on, those of `in` do not fit there: their two factors then go to memory, for a product of their own.
+/// The products of a backward pass, with the weights in shared memory and their gradients in registers, but for one
+/// that is spilled.
 template <int Width, int Parts>
 class BackwardProducts {
  public:
@@ -83,7 +84,7 @@ class BackwardProducts {
       enter(parts, by_core, steps.dy(turn));
       steps.core(turn, parts, by_core,
                  [&](const Fragment& result, int square) { add_out_gradient(result, square, steps.dy(turn)); });
-      add_in_gradients(parts);
+      add_in_gradients(parts, steps.number(turn));
       steps.hold(turn, held);
       for (int own = 0; own < HeldRows::kCount; ++own) held.factors[own] = factors[own];
       if constexpr (kOverlaps) warpgroup::await();
@@ -93,7 +94,6 @@ class BackwardProducts {
       Sums by_front[kSquares] = {};
       start_leaving(by_front);
       fetch(turn + 2);
-      if constexpr (kSpills) spill(steps.number(turn));
       if (turn + 1 < count) front(turn + 1);
       if constexpr (kOverlaps) finish_leaving(by_front);
       meet();
@@ -113,25 +113,25 @@ class BackwardProducts {
 #pragma unroll
     for (int k = 0; k < Width; k += kSide) {
       by_out_[k / kSide].write_transposed(terms.out_weights.term(blockIdx.x) + k * Width + first_channel(), Width);
-      if constexpr (!kSpills) {
-        for (int part = 0; part < Parts; ++part) {
-          by_in_[part][k / kSide].write(
-              terms.in_weights.term(blockIdx.x) + (part * Width + first_channel()) * Width + k, Width);
-        }
-      }
     }
+    if constexpr (!kSpills) write_in_gradient<Width>(by_in_, terms.in_weights.term(blockIdx.x));
+  }
+
+  /// A block's last work. `number` is that of each of the `count` tiles that it has run.
+  template <class Number>
+  __device__ void multiply_spilled(const LayerTerms& terms, int count, const Number& number) {
+    if constexpr (kSpills) spilled_.multiply(count, number, tiles_, terms.in_weights.term(blockIdx.x));
   }
 
  private:
   __device__ static void meet() {
-    if constexpr (kOverlaps) warpgroup::show_tiles();
+    if constexpr (kOverlaps) warpgroup::show_writes();
     __syncthreads();
   }
 
   __device__ void put_front(int row, const Four& values, int tile) {
     tiles_.front.four(row, ByRows<Width>::col()) = narrowed(values);
-    if constexpr (kSpills)
-      group_at<Bf16, 4>(spilled_.front, tile * kTileRows + row, ByRows<Width>::col()) = narrowed(values);
+    if constexpr (kSpills) spilled_.put_front(tile, row, narrowed(values));
   }
 
   template <class Tile>
@@ -195,7 +195,7 @@ class BackwardProducts {
     }
   }
 
-  __device__ void add_in_gradients(const PartSums& parts) {
+  __device__ void add_in_gradients(const PartSums& parts, int tile) {
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
       Fragment rounded[Parts];
@@ -204,14 +204,9 @@ class BackwardProducts {
         for (int i = 0; i < 8; ++i) by_bias_[part][Sums::half_of(i)] += parts[part][square][i];
         rounded[part] = parts[part][square].rounded();
         tiles_.by_parts.put(part * Width + first_channel(), square * kSide, rounded[part]);
+        if constexpr (kSpills) spilled_.put_by_part(tile, square, part, rounded[part]);
       }
-      if constexpr (!kSpills) {
-#pragma unroll
-        for (int k = 0; k < Width; k += kSide) {
-          const SecondFactor inputs = tiles_.front.second_transposed_at(square * kSide, k);
-          for (int part = 0; part < Parts; ++part) by_in_[part][k / kSide].add_product(rounded[part], inputs);
-        }
-      }
+      if constexpr (!kSpills) add_in_gradient(by_in_, rounded, tiles_.front, square);
     }
   }
 
@@ -245,19 +240,8 @@ class BackwardProducts {
       tiles_.by_front.put(square * kSide, first_channel(), sums[square].rounded().transposed());
   }
 
-  /// A warp takes 32 channels of each part, in one square of the rows.
-  __device__ void spill(int tile) const {
-#pragma unroll
-    for (int index = 0; index < 2 * Parts; ++index) {
-      const int channel = index / 2 * Width + warp() / kSquares * 32;
-      const int row = warp() % kSquares * kSide + index % 2 * 8;
-      group_at<Bf16, 8>(spilled_.by_parts, tile * kTileRows + row + own_row(), channel + 4 * own_col()) =
-          tiles_.by_parts.part_of_column(channel, row);
-    }
-  }
-
   BackwardTiles<Width, Parts>& tiles_;
-  const SpilledFactors& spilled_;
+  SpilledProduct<Width, Parts> spilled_;
   float by_bias_[Parts][2] = {};
   Sums by_out_[Width / kSide] = {};
   Sums by_in_[kSpills ? 1 : Parts][kSpills ? 1 : Width / kSide] = {};
@@ -265,16 +249,14 @@ class BackwardProducts {
 
 template <class Layer>
 LayerTerms add_terms(PartialGradients& partials, const Layer& gradients, int blocks) {
-  const bool spills = spills_factors(gradients.norm.cols);
-  return {partials.add(gradients.norm, blocks * kRowGroups),
-          spills ? Terms() : partials.add(gradients.in_weights, blocks), partials.add(gradients.in_bias, blocks),
-          partials.add(gradients.out_weights, blocks), partials.add(gradients.out_bias, blocks * kRowGroups)};
+  return {partials.add(gradients.norm, blocks * kRowGroups), partials.add(gradients.in_weights, blocks),
+          partials.add(gradients.in_bias, blocks), partials.add(gradients.out_weights, blocks),
+          partials.add(gradients.out_bias, blocks * kRowGroups)};
 }
 
 /// So that the terms of all blocks fit the workspace.
 inline int most_backward_blocks(const Queue& queue, int width) {
-  const int matrices = spills_factors(width) ? 1 : 4;
-  return static_cast<int>(queue.workspace_bytes / sizeof(float) / (matrices * width * width + 128 * width));
+  return static_cast<int>(queue.workspace_bytes / sizeof(float) / (4 * width * width + 128 * width));
 }
 
 }  // namespace quell::gpu::fused

@@ -80,6 +80,10 @@ struct ByRows {
   }
 };
 
+// The blocks take tasks in turn.
+__device__ inline int own_task(int turn) { return blockIdx.x + turn * gridDim.x; }
+__device__ inline int own_count(int tasks) { return divide_up(tasks - own_task(0), static_cast<int>(gridDim.x)); }
+
 __device__ inline int first_channel() { return warp() * kSide; }
 
 /// The bias of each part, for the lane's two channels.
@@ -112,58 +116,25 @@ __device__ void multiply_in(Sums (&sums)[Parts][kSquares], const RowTile<Width>&
   }
 }
 
-/// The two products of a forward pass, with the warp's weights in registers.
+/// Adds one square of a tile's rows to the warp's part of the gradient by `in`'s weights.
 template <int Width, int Parts>
-class ForwardProducts {
- public:
-  template <class Layer>
-  __device__ explicit ForwardProducts(const Layer& layer)
-      : biases_(layer.in_bias), out_bias_(group_at<float, 4>(layer.out_bias, 0, out_col())) {
-    const int row = first_channel() + own_row();
-    // In this order of the outputs, a lane's sums are four neighbouring channels.
-    const int out_row = first_channel() + own_row() / 2 * 4 + own_row() % 2;
+__device__ void add_in_gradient(Sums (&sums)[Parts][Width / kSide], const Fragment (&by_parts)[Parts],
+                                const RowTile<Width>& front, int square) {
 #pragma unroll
-    for (int k = 0; k < Width; k += kSide) {
-      for (int part = 0; part < Parts; ++part) {
-        in_[part][k / kSide] = fragment_of(layer.in_weights, part * Width + row, part * Width + row + 8, k);
-      }
-      out_[k / kSide] = fragment_of(layer.out_weights, out_row, out_row + 2, k);
-    }
+  for (int k = 0; k < Width; k += kSide) {
+    const SecondFactor inputs = front.second_transposed_at(square * kSide, k);
+    for (int part = 0; part < Parts; ++part) sums[part][k / kSide].add_product(by_parts[part], inputs);
   }
+}
 
-  __device__ void enter(Sums (&sums)[Parts][kSquares], const RowTile<Width>& front) const {
-    multiply_in(sums, front, biases_, [&](int part, int k) { return in_[part][k / kSide]; });
-  }
-
-  /// `core` has a row for each channel. `input` gives a row's group of x, and `target` where it goes in y, if anywhere.
-  template <class Input, class Target>
-  __device__ void leave(const Tile<Width, kTileRows>& core, const Input& input, const TensorView& y,
-                        const Target& target) const {
-    Sums sums[kSquares];
-    for (int i = 0; i < 8; ++i) sums[0][i] = sums[1][i] = out_bias_[i / 4 * 2 + i % 2];
+template <int Width, int Parts>
+__device__ void write_in_gradient(const Sums (&sums)[Parts][Width / kSide], float* term) {
 #pragma unroll
-    for (int k = 0; k < Width; k += kSide) {
-      for (int square = 0; square < kSquares; ++square) {
-        sums[square].add_product(core.first_transposed_at(k, square * kSide), out_[k / kSide]);
-      }
-    }
-#pragma unroll
-    for (int eighth = 0; eighth < 2 * kSquares; ++eighth) {
-      const int row = 8 * eighth + own_row();
-      Four result = widened(input(row, out_col()));
-      for (int i = 0; i < 4; ++i) result[i] += sums[eighth / 2][eighth % 2 * 2 + i / 2 * 4 + i % 2];
-      if (const int to = target(row); to >= 0) group_at<Bf16, 4>(y, to, out_col()) = narrowed(result);
-    }
+  for (int k = 0; k < Width; k += kSide) {
+    for (int part = 0; part < Parts; ++part)
+      sums[part][k / kSide].write(term + (part * Width + first_channel()) * Width + k, Width);
   }
-
- private:
-  __device__ static int out_col() { return first_channel() + 2 * own_col(); }
-
-  Biases<Width, Parts> biases_;
-  Four out_bias_;
-  Fragment in_[Parts][Width / kSide];
-  SecondFactor out_[Width / kSide];
-};
+}
 
 /// As many blocks as the card holds at once, or fewer that finish `tasks` in as many rounds.
 template <class Kernel>

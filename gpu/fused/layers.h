@@ -14,12 +14,13 @@ inline constexpr int kWidths[] = {32, 64, 128};
 /// Of a band gate.
 inline constexpr int kMostBands = 32;
 
-/// Whether the backward pass leaves the gradient of the first product's weights to its caller.
+/// Whether the backward pass keeps the factors of one gradient in memory: see spilled_product.cuh.
 QUELL_HOST_DEVICE constexpr bool spills_factors(int width) { return width >= 128; }
 
-/// That gradient is then by_parts' * front. Both have the rows of all tiles.
+/// Both are bf16, and have the rows of all tiles.
 struct SpilledFactors {
-  TensorView by_parts, front;
+  TensorView front;
+  void* by_parts = nullptr;  ///< As many values in a row as the layer's first product has outputs.
 };
 
 /// What a layer's kernels need for one shape.

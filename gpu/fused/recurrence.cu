@@ -1,6 +1,7 @@
 // A block takes a track, which is four bands of one clip, and walks through it in tiles of eight steps of the scan. The
 // rows of a tile are in the order that gives each lane all the steps of one band, so the scan stays in its registers.
 #include "gpu/fused/gated_backward.cuh"
+#include "gpu/fused/gated_forward.cuh"
 
 namespace quell::gpu::fused {
 
@@ -112,68 +113,55 @@ __device__ float opened(float gate_input, int step, bool starts_early) {
   return step == 0 && starts_early ? 0 : exact_sigmoid(gate_input);
 }
 
+/// For ForwardProducts: one track.
 template <int Width>
-struct ForwardTiles {
-  static constexpr int kStages = 4;
+struct ForwardSteps {
+  __device__ int lead() const { return walk.recurrence.lead; }
+  __device__ auto sources(int tile) const { return track.rows_from(tile * kSteps - (kTaps - 1)); }
+  __device__ auto targets(int tile) const { return track.rows_from(tile * kSteps - lead()); }
+  __device__ int residual(int row) const { return row_of(row / 8 * 2 + row % 2 + kTaps - 1 - lead(), row % 8 / 2); }
 
-  RowTile<Width, kWideRows> x[kStages];
-  RowTile<Width> front;
-  Tile<Width, kTileRows> core;
+  template <class Put>
+  __device__ void front(const RowTile<Width, kWideRows>& x, const Put& put) const {
+    float factors[kOwnSteps];
+    weights.run(x, factors, put);
+  }
+
+  template <class Take>
+  __device__ void core(int tile, Sums (&parts)[kParts][kSquares], const Take& take) {
+    kept_state<Width>(walk, index, tile) = {state[0], state[1]};
+#pragma unroll
+    for (int step = 0; step < kSteps; ++step) {
+      for (int half = 0; half < 2; ++half) {
+        const auto at = [&](Part part) -> float& { return parts[part][step / 4][index_of(step, half)]; };
+        state[half] += opened(at(gate), step, tile < lead()) * (at(value) - state[half]);
+        at(output_gate) = state[half] * quick_silu(at(output_gate));
+      }
+    }
+    for (int square = 0; square < kSquares; ++square) take(parts[output_gate][square].rounded(), square);
+  }
+
+  const Walk& walk;
+  const Front<Width>& weights;
+  int index;
+  Track track{walk, index};
+  float state[2] = {};
 };
+
+template <int Width>
+using AllForwardTiles = ForwardTiles<Width, kWideRows>;
 
 template <int Width>
 __global__ void __launch_bounds__(2 * Width)
     forward_kernel(const __grid_constant__ Walk walk, TensorView x, const __grid_constant__ RecurrenceWeights layer,
                    TensorView y) {
-  constexpr int kStages = ForwardTiles<Width>::kStages;
   extern __shared__ __align__(128) uint4 memory[];
-  auto& tiles = *reinterpret_cast<ForwardTiles<Width>*>(memory);
   await_earlier_kernels();
   const Front<Width> front(layer, walk.recurrence.scan);
   const ForwardProducts<Width, kParts> products(layer);
-  const int lead = walk.recurrence.lead;
-
   for (int index = blockIdx.x; index < walk.tracks; index += gridDim.x) {
-    const Track track(walk, index);
-    const auto fetch = [&](int tile) {
-      if (tile < walk.tiles)
-        tiles.x[tile % kStages].template fetch<2 * Width>(x, track.rows_from(tile * kSteps - (kTaps - 1)));
-      commit_copies();
-    };
-    __syncthreads();
-    for (int tile = 0; tile < kStages - 1; ++tile) fetch(tile);
-    float state[2] = {};
-    for (int tile = 0; tile < walk.tiles; ++tile) {
-      await_copies<kStages - 2>();
-      __syncthreads();
-      fetch(tile + kStages - 1);
-      const RowTile<Width, kWideRows>& input = tiles.x[tile % kStages];
-      float factors[kOwnSteps];
-      front.run(input, factors,
-                [&](int row, const Four& values) { tiles.front.four(row, ByRows<Width>::col()) = narrowed(values); });
-      __syncthreads();
-
-      Sums parts[kParts][kSquares];
-      products.enter(parts, tiles.front);
-      kept_state<Width>(walk, index, tile) = {state[0], state[1]};
-#pragma unroll
-      for (int step = 0; step < kSteps; ++step) {
-        for (int half = 0; half < 2; ++half) {
-          const auto at = [&](Part part) -> float& { return parts[part][step / 4][index_of(step, half)]; };
-          state[half] += opened(at(gate), step, tile < lead) * (at(value) - state[half]);
-          at(output_gate) = state[half] * quick_silu(at(output_gate));
-        }
-      }
-      for (int square = 0; square < kSquares; ++square) {
-        tiles.core.put(first_channel(), square * kSide, parts[output_gate][square].rounded());
-      }
-      __syncthreads();
-
-      const auto residual = [&](int row, int col) {
-        return input.four(row_of(row / 8 * 2 + row % 2 + kTaps - 1 - lead, row % 8 / 2), col);
-      };
-      products.leave(tiles.core, residual, y, track.rows_from(tile * kSteps - lead));
-    }
+    ForwardSteps<Width> steps{walk, front, index};
+    products.run(walk.tiles, x, y, *reinterpret_cast<AllForwardTiles<Width>*>(memory), steps);
   }
 }
 
@@ -239,7 +227,7 @@ struct BackwardSteps {
 
   __device__ int tile(int turn) const { return job.walk.tiles - 1 - turn; }
   __device__ int lead() const { return job.walk.recurrence.lead; }
-  __device__ int number(int turn) const { return index * job.walk.tiles + tile(turn); }
+  __device__ int number(int turn) const { return index * job.walk.tiles + turn; }
   __device__ const RowTile<Width, kWideRows>& dy(int turn) const { return tiles.dy[turn & 1]; }
 
   __device__ void fetch(int turn) {
@@ -335,6 +323,8 @@ __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_consta
     Rows::write(job.taps, by_taps[tap], row);
   }
   Rows::write(job.terms.norm, by_norm);
+  products.multiply_spilled(job.terms, own_count(walk.tracks) * walk.tiles,
+                            [&](int turn) { return own_task(turn / walk.tiles) * walk.tiles + turn % walk.tiles; });
 }
 
 }  // namespace
@@ -353,7 +343,7 @@ void Recurrence::forward(const Queue& queue, const LayerCall& call) const {
   with_width(call.input.cols, [&](auto constant) {
     constexpr int kWidth = decltype(constant)::value;
     launch(queue, forward_kernel<kWidth>,
-           resident_blocks(queue, forward_kernel<kWidth>, kWidth, sizeof(ForwardTiles<kWidth>), walk.tracks), walk,
+           resident_blocks(queue, forward_kernel<kWidth>, kWidth, sizeof(AllForwardTiles<kWidth>), walk.tracks), walk,
            call.input, RecurrenceWeights::of(call.parameters), call.output);
   });
 }

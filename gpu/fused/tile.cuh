@@ -1,18 +1,19 @@
 #pragma once
 
+#include "gpu/fused/copies.cuh"
 #include "gpu/fused/fragments.cuh"
 
 namespace quell::gpu::fused {
 
 /// How a tile is used, besides square by square. Gaps spread such an access over all banks.
-enum class Access { squares, rows, columns };
+enum class Access { squares, rows };
 
 /// A bf16 matrix in shared memory, in blocks of 8 by 8 values, which is how the tensor cores read it.
 template <int Rows, int Cols, Access Use = Access::squares>
 struct alignas(Use == Access::squares ? 128 : 16) Tile {
   // In bytes, from one block to the next.
   static constexpr unsigned kAcross = Use == Access::rows ? 144 : 128;
-  static constexpr unsigned kDown = Cols / 8 * kAcross + (Use == Access::columns ? 32 : 0);
+  static constexpr unsigned kDown = Cols / 8 * kAcross;
 
   char bytes[Rows / 8 * kDown];
 
@@ -22,12 +23,6 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
   __device__ Fragment first_transposed_at(int row, int col) const { return square<Fragment, true, false>(row, col); }
   __device__ SecondFactor second_transposed_at(int row, int col) const {
     return square<SecondFactor, true, true>(row, col);
-  }
-
-  /// A warp takes 32 rows of 8 columns. A lane gets, of the column `own_row()`, the 8 rows from `4 * own_col()` on.
-  __device__ Group<Bf16, 8> part_of_column(int row, int col) const {
-    const unsigned own = lane() % 8 / 2 * 8 + lane() / 8 * 2 + lane() % 2;
-    return load<Group<Bf16, 8>, true>(address(row, col) + offset(own, 0));
   }
 
   __device__ void put(int row, int col, const Fragment& values) {
@@ -45,19 +40,15 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
   /// The block's `Threads` start to copy a row of `tensor` into each row. `source` gives it, or a negative number for
   /// zeros. `await_copies` waits for it.
   template <int Threads, class Source>
-  __device__ void fetch([[maybe_unused]] const TensorView& tensor, const Source& source) {
+  __device__ void fetch(const TensorView& tensor, const Source& source) {
     constexpr int kRowsAtOnce = Threads / kChunks;
     const int own = threadIdx.x / kChunks;
 #pragma unroll
     for (int first = 0; first < Rows; first += kRowsAtOnce) {
       if (first + kRowsAtOnce > Rows && first + own >= Rows) break;
-      [[maybe_unused]] const int from = source(first + own);
-#if __CUDA_ARCH__ >= 800
-      asm volatile(
-          "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address(own, fetched_col()) + offset(first, 0)),
-          "l"(&group_at<Bf16, 8>(tensor, max(from, 0), fetched_col())), "r"(from < 0 ? 0 : 16)
-          : "memory");
-#endif
+      const int from = source(first + own);
+      start_copy(&group_at<Bf16, 8>(tensor, max(from, 0), fetched_col()),
+                 address(own, fetched_col()) + offset(first, 0), from >= 0);
     }
   }
 
@@ -86,7 +77,7 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
   __device__ static Result load([[maybe_unused]] uint32_t from) {
     Result result{};
 #if __CUDA_ARCH__ >= 800
-    uint32_t (&pairs)[4] = result.pairs;
+    uint32_t(&pairs)[4] = result.pairs;
     if constexpr (Transposes) {
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                    : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
@@ -102,20 +93,5 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
     return result;
   }
 };
-
-/// Closes a group of copies.
-__device__ inline void commit_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// Waits for all of the thread's copies but the latest `Pending` groups.
-template <int Pending>
-__device__ void await_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-#endif
-}
 
 }  // namespace quell::gpu::fused

@@ -1,17 +1,14 @@
 #pragma once
 
 #include "gpu/fused/tile.cuh"
+#include "gpu/fused/warpgroup_order.cuh"
 
 // On Hopper, four warps can start a product of 64 by 32 values together, straight from tiles, and do other work while
 // it runs. Each warp's sums lie as they do after `Sums::add_product`.
 
-namespace quell::gpu::fused::warpgroup {
+namespace quell::gpu::warpgroup {
 
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-inline constexpr bool kIsAvailable = true;
-#else
-inline constexpr bool kIsAvailable = false;
-#endif
+using fused::Fragment, fused::Sums;
 
 /// The first of a warpgroup's 64 rows, in a form that the compiler knows to be the same for all threads of a warp.
 __device__ inline int first_row() { return __shfl_sync(~0U, static_cast<int>(threadIdx.x) / 128 * 64, 0); }
@@ -69,14 +66,4 @@ __device__ void pin(Sums (&sums)[Count]) {
   for (int i = 0; i < 8 * Count; ++i) asm volatile("" : "+f"(sums[i / 8][i % 8])::"memory");
 }
 
-// Products are started between `begin` and `commit`. A barrier before them follows `show_tiles`.
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-__device__ inline void show_tiles() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
-__device__ inline void begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-__device__ inline void commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
-__device__ inline void await() { asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory"); }
-#else
-__device__ void show_tiles(), begin(), commit(), await();
-#endif
-
-}  // namespace quell::gpu::fused::warpgroup
+}  // namespace quell::gpu::warpgroup

@@ -75,6 +75,10 @@ void activate(const Queue& queue, TensorView x, TensorView bias, Activation acti
   apply(queue, x, ActivateEpilogue{x, bias, activation, dropout});
 }
 
+void add_residual(const Queue& queue, TensorView x, TensorView bias, TensorView residual) {
+  apply(queue, x, ResidualEpilogue{x, bias, residual});
+}
+
 void activate_backward(const Queue& queue, TensorView error, const SavedOutput& output) {
   if (output.values.precision == Precision::fp32) {
     apply(queue, error, BackwardEpilogue<float>{error, output});

@@ -109,7 +109,34 @@ struct ActivateEpilogue {
   }
 };
 
-/// The derivative of the same. `Saved` is the type of the saved output's values.
+/// Bias and a residual connection, in bf16.
+struct ResidualEpilogue {
+  static constexpr int kWidth = 8;
+  static constexpr int kRows = 4;
+  using Constants = Group<float, kWidth>;
+  using Fetched = Group<Bf16, kWidth>;
+
+  TensorView result;
+  TensorView bias;
+  TensorView residual;
+
+  __device__ Constants constants(int col) const { return group_at<float, kWidth>(bias, 0, col); }
+  __device__ Fetched fetch(int row, int col) const { return group_at<Bf16, kWidth>(residual, row, col); }
+
+  template <int Rows>
+  __device__ void transform(Item<ResidualEpilogue> (&items)[Rows], int /*col*/, const Constants& biases) const {
+#pragma unroll
+    for (auto& item : items) {
+      for (int i = 0; i < kWidth; ++i) item.values[i] += biases[i] + widened(item.fetched)[i];
+    }
+  }
+
+  __device__ void write(const Item<ResidualEpilogue>& item, int col) const {
+    store(result, item.row, col, item.values);
+  }
+};
+
+/// The derivative of an ActivateEpilogue. `Saved` is the type of the saved output's values.
 template <class Saved>
 struct BackwardEpilogue {
   static constexpr int kWidth = 8;

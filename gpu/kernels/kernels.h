@@ -12,6 +12,8 @@ bool has_kernels_for_current_card();
 // elementwise.cu
 void convert(const Queue& queue, TensorView from, TensorView to);
 void activate(const Queue& queue, TensorView x, TensorView bias, Activation activation, const Dropout& dropout);
+/// x += bias + residual, where the latter is bf16.
+void add_residual(const Queue& queue, TensorView x, TensorView bias, TensorView residual);
 void activate_backward(const Queue& queue, TensorView error, const SavedOutput& output);
 void update(const Queue& queue, const UpdateTarget& target, TensorView gradient, const UpdateRule& rule);
 void advance(const Queue& queue, const Schedule& schedule, const UpdateRule& rule, StepRates* rates, int64_t* step);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "gpu/kernels/block_sum.cuh"
 #include "gpu/kernels/kernels.h"
@@ -72,17 +73,24 @@ void for_each_group(const Queue& queue, const TensorView& tensor, const Work& wo
   launch(queue, each_group_kernel<Work>, {blocks, kLoopThreads}, tensor.rows, groups, work);
 }
 
-// For sums, a block takes a tile of 32 rows and 64 columns at a time, eight threads to a row.
-constexpr int kTileGroups = 8;
-constexpr int kTileCols = kTileGroups * kGroupWidth;
-constexpr int kTileRows = kLoopThreads / kTileGroups;
+/// For sums, a block takes a tile at a time, with a thread for each group. It has whole rows of up to 256 columns.
+inline dim3 tile_for(int cols) {
+  const unsigned groups = std::min<unsigned>(std::bit_ceil<unsigned>(divide_up(cols, kGroupWidth)), kWarp);
+  return {groups, kLoopThreads / groups};
+}
 
-__device__ inline int row_in_tile() { return threadIdx.x / kTileGroups; }
-__device__ inline int col_in_tile() { return threadIdx.x % kTileGroups * kGroupWidth; }
+__device__ inline int tile_rows() { return blockDim.y; }
+__device__ inline int tile_cols() { return blockDim.x * kGroupWidth; }
+__device__ inline int row_in_tile() { return threadIdx.y; }
+__device__ inline int col_in_tile() { return threadIdx.x * kGroupWidth; }
 
 /// Over the threads of a row, which all get the total.
 __device__ inline float sum_along_row(float value) {
-  for (int distance = 1; distance < kTileGroups; distance *= 2) value += __shfl_xor_sync(~0U, value, distance);
+#pragma unroll
+  for (unsigned distance = 1; distance < kWarp; distance *= 2) {
+    const float other = __shfl_xor_sync(~0U, value, distance);
+    if (distance < blockDim.x) value += other;
+  }
   return value;
 }
 
@@ -95,24 +103,25 @@ __device__ inline TensorView part_of_sum(void* workspace, TensorView sums, int p
 // The blocks of one part are neighbours, so that what they all read comes from memory once.
 template <class Term>
 __global__ void sum_kernel(int count, const __grid_constant__ Term term, void* workspace, TensorView sums) {
-  __shared__ Floats totals[kTileRows][kTileGroups];
+  __shared__ Floats totals[kLoopThreads];
   await_earlier_kernels();
-  const int across = divide_up(sums.cols, kTileCols);
-  const int first_col = blockIdx.x % across * kTileCols;
+  const int across = divide_up(sums.cols, tile_cols());
+  const int first_col = blockIdx.x % across * tile_cols();
   const int row = blockIdx.x / across % sums.rows;
   const int part = blockIdx.x / across / sums.rows;
-  const int step = gridDim.x / across / sums.rows * kTileRows;
+  const int step = gridDim.x / across / sums.rows * tile_rows();
   Floats total{};
 #pragma unroll 4
-  for (int first = part * kTileRows; first < count; first += step) {
+  for (int first = part * tile_rows(); first < count; first += step) {
     total = total + term(first + row_in_tile(), row, first_col + col_in_tile());
   }
-  totals[row_in_tile()][threadIdx.x % kTileGroups] = total;
+  totals[row_in_tile() * blockDim.x + threadIdx.x] = total;
   __syncthreads();
-  const int col = threadIdx.x;
-  if (col >= kTileCols || first_col + col >= sums.cols) return;
+  const int col = row_in_tile() * blockDim.x + threadIdx.x;
+  if (col >= tile_cols() || first_col + col >= sums.cols) return;
   float sum = 0;
-  for (const auto& of_row : totals) sum += of_row[col / kGroupWidth][col % kGroupWidth];
+  for (int group = col / kGroupWidth; group < kLoopThreads; group += blockDim.x)
+    sum += totals[group][col % kGroupWidth];
   part_of_sum(workspace, sums, part).floats(row)[first_col + col] = sum;
 }
 
@@ -120,9 +129,10 @@ __global__ void sum_kernel(int count, const __grid_constant__ Term term, void* w
 /// Whole warps call it, so the index and the column may lie past their ends; it must then give zeros.
 template <class Term>
 void sum_terms(const Queue& queue, int count, const Term& term, TensorView sums) {
-  const int parts = parts_for(queue, divide_up(count, kTileRows * sums.rows), sums);
-  launch(queue, sum_kernel<Term>, {dim3(parts * sums.rows * divide_up(sums.cols, kTileCols)), kLoopThreads}, count,
-         term, queue.workspace, sums);
+  const dim3 tile = tile_for(sums.cols);
+  const int parts = parts_for(queue, divide_up<int>(count, tile.y * sums.rows), sums);
+  const dim3 blocks(parts * sums.rows * divide_up<int>(sums.cols, tile.x * kGroupWidth));
+  launch(queue, sum_kernel<Term>, {blocks, tile}, count, term, queue.workspace, sums);
   add_parts(queue, parts, sums);
 }
 

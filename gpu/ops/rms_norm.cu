@@ -12,15 +12,15 @@ __device__ float dot(const Floats& a, const Floats& b) {
 }
 
 __global__ void norm_kernel(TensorView x, TensorView weight, TensorView y) {
-  const int row = blockIdx.x * kTileRows + row_in_tile();
+  const int row = blockIdx.x * tile_rows() + row_in_tile();
   await_earlier_kernels();
   float squares = 0;
-  for (int col = col_in_tile(); col < x.cols; col += kTileCols) {
+  for (int col = col_in_tile(); col < x.cols; col += tile_cols()) {
     const Floats values = load_or_zero(x, row, col);
     squares += dot(values, values);
   }
   const float factor = RmsNorm::factor(sum_along_row(squares) / static_cast<float>(x.cols));
-  for (int col = col_in_tile(); col < x.cols && row < x.rows; col += kTileCols) {
+  for (int col = col_in_tile(); col < x.cols && row < x.rows; col += tile_cols()) {
     store(y, row, col, factor * load_group(x, row, col) * load_group(weight, 0, col));
   }
 }
@@ -28,8 +28,9 @@ __global__ void norm_kernel(TensorView x, TensorView weight, TensorView y) {
 }  // namespace
 
 void forward(const Queue& queue, const RmsNorm& /*kind*/, const OpCall& call) {
-  launch(queue, norm_kernel, {dim3(divide_up(call.output.rows, kTileRows)), kLoopThreads}, call.inputs[0],
-         call.parameters[0], call.output);
+  const dim3 tile = tile_for(call.output.cols);
+  launch(queue, norm_kernel, {dim3(divide_up<int>(call.output.rows, tile.y)), tile}, call.inputs[0], call.parameters[0],
+         call.output);
 }
 
 void backward(const Queue& queue, const RmsNorm& /*kind*/, const OpCall& call, const OpGradients& gradients) {
@@ -40,7 +41,7 @@ void backward(const Queue& queue, const RmsNorm& /*kind*/, const OpCall& call, c
     const Floats dy = load_or_zero(gradients.output, row, col);
     float squares = 0;
     float along_x = 0;
-    for (int at = col_in_tile(); at < input.cols; at += kTileCols) {
+    for (int at = col_in_tile(); at < input.cols; at += tile_cols()) {
       const Floats seen = at == col ? x : load_or_zero(input, row, at);
       squares += dot(seen, seen);
       along_x +=

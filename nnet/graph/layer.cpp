@@ -13,6 +13,7 @@ Layer::Layer(Place place, FunctionRef<Value(Value)> define) : place_(std::move(p
   require_all_used();
   merge_epilogues();
   merge_gates();
+  merge_residuals();
 }
 
 bool Layer::is_inner(int value) const {
@@ -108,6 +109,23 @@ void Layer::merge_gates() {
     node.operation = Multiply{.is_gate = true};
     node.inputs = {node.inputs[node.inputs[0] == before.output ? 1 : 0], before.inputs[0]};
     nodes_.erase(nodes_.begin() + static_cast<ptrdiff_t>(--index));
+  }
+}
+
+// The product's result then never goes to memory on its own.
+void Layer::merge_residuals() {
+  for (size_t index = 1; index < nodes_.size(); ++index) {
+    Node& before = nodes_[index - 1];
+    const Node& node = nodes_[index];
+    auto* const product = std::get_if<Linear>(&before.operation);
+    if (product == nullptr || product->has_epilogue() || product->has_residual || node.operation.as<Add>() == nullptr ||
+        values_[before.output].uses > 1 || std::ranges::count(node.inputs, before.output) == 0) {
+      continue;
+    }
+    product->has_residual = true;
+    before.inputs.push_back(node.inputs[node.inputs[0] == before.output ? 1 : 0]);
+    before.output = node.output;
+    nodes_.erase(nodes_.begin() + static_cast<ptrdiff_t>(index--));
   }
 }
 

@@ -83,6 +83,7 @@ class Layer {
   void require_all_used() const;
   void merge_epilogues();
   void merge_gates();
+  void merge_residuals();
 
   Place place_;
   std::vector<Node> nodes_;
@@ -95,7 +96,7 @@ class Layer {
 template <size_t Count>
 std::array<Value, Count> split(Value whole) {
   std::array<Value, Count> parts;
-  for (int index = 0; Value& part : parts) part = whole.layer->part_of(whole, index++, Count);
+  for (int index = 0; Value & part : parts) part = whole.layer->part_of(whole, index++, Count);
   return parts;
 }
 

@@ -17,11 +17,13 @@ Value linear(const std::string& name, Value x, int outputs, const LinearStart& s
 void Linear::forward(Backend& backend, const OpCall& call) const {
   backend.dense(call.inputs[0], {call.parameters[0], call.parameters[1], activation}, dropout.seeded(call.dropout),
                 call.output);
+  if (has_residual)
+    backend.forward(Add(), {.shape = call.shape, .inputs = {call.output, call.inputs[1]}, .output = call.output});
 }
 
 onnx::Value Linear::to_onnx(const onnx::Call& call) const {
-  return onnx::activated(activation,
-                         onnx::op("Gemm", {call.inputs[0], call.parameters[0], call.parameters[1]}, {{"transB", 1}}));
+  const onnx::Value sums = onnx::op("Gemm", {call.inputs[0], call.parameters[0], call.parameters[1]}, {{"transB", 1}});
+  return has_residual ? sums + call.inputs[1] : onnx::activated(activation, sums);
 }
 
 }  // namespace quell

@@ -13,6 +13,7 @@ struct Linear : OperationBase {
   // The operations that follow it, once the layer has merged them in.
   Activation activation = Activation::linear;
   Dropout dropout;
+  bool has_residual = false;  ///< Whether it adds a second input instead.
 
   bool has_epilogue() const { return activation != Activation::linear || dropout.is_on(); }
   int64_t multiply_adds(int input_cols, int /*bands*/) const { return int64_t{input_cols} * outputs; }

@@ -1,4 +1,5 @@
 #include "nnet/buffer.h"
+#include "nnet/ops/operations.h"
 #include "tests/support/device_test.h"
 #include "tests/support/reference.h"
 #include "tests/support/signals.h"
@@ -156,6 +157,21 @@ TEST_P(Backward, AdamWUpdateMatchesFloat64) {
 // A qualified call reaches the definition by primitives, past whatever the back end has put in its place.
 using Fused = Backward;
 QUELL_TEST_EVERYWHERE(Fused);
+
+TEST_P(Fused, AResidualIsAddedToTheProduct) {
+  for (const auto& [rows, inputs, outputs] : {LayerSize{3, 24, 24}, {9001, 80, 80}, {7000, 40, 264}}) {
+    const Tensor input = random(rows, inputs, 1);
+    const Tensor weights = random(outputs, inputs, 2, 1 / std::sqrt(inputs));
+    const Tensor bias = random_tensor(backend(), 1, outputs, Precision::fp32, 3);
+    const Tensor residual = random(rows, outputs, 4);
+    const Tensor output = poisoned(rows, outputs);
+    backend().forward(
+        Linear{.outputs = outputs, .has_residual = true},
+        {.shape = {1, rows, 1}, .inputs = {input, residual}, .parameters = {weights, bias}, .output = output});
+    const Reference sums = product(exact(input), exact(weights).transpose()).rowwise() + exact(bias).row(0);
+    EXPECT_TRUE(matches(backend(), output, sums + exact(residual), 2 * tolerance()));
+  }
+}
 
 TEST_P(Fused, LayersMatchThePrimitivesBothWays) {
   for (int trial = 0; const auto& [rows, inputs, outputs] : kLayers) {

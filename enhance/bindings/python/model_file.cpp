@@ -42,7 +42,9 @@ Call call_of(const Convolution& kind) {
   return {"convolve", py::dict("dilation"_a = kind.dilation, "taps_ahead"_a = kind.taps_ahead)};
 }
 Call call_of(const Drop& /*kind*/) { return {"activate", py::dict("activation"_a = "linear")}; }
-Call call_of(const Linear& kind) { return {"linear", py::dict("activation"_a = name_of(kind.activation))}; }
+Call call_of(const Linear& kind) {
+  return kind.has_residual ? Call{"residual", {}} : Call{"linear", py::dict("activation"_a = name_of(kind.activation))};
+}
 Call call_of(const MixBands& kind) { return {"mix_bands", py::dict("offset"_a = kind.offset)}; }
 Call call_of(const Multiply& kind) { return {kind.is_gate ? "gate" : "multiply", {}}; }
 Call call_of(const RmsNorm& /*kind*/) { return {"rms_norm", py::dict("epsilon"_a = RmsNorm::kEpsilon)}; }

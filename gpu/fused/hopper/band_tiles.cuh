@@ -45,7 +45,7 @@ struct Worker {
 
   /// The same, and products may read what it wrote.
   __device__ void sync_for_products() const {
-    show_to_tensor_cores();
+    warpgroup::show_writes();
     sync();
   }
 };

@@ -99,6 +99,14 @@ bool try_dense(const Queue& queue, TensorView input, const DenseLayer& layer, co
   return true;
 }
 
+bool try_residual(const Queue& queue, TensorView input, const DenseLayer& layer, TensorView residual,
+                  TensorView output) {
+  const Product<Transposed::nt> product(queue, input, layer.weights, output);
+  if (!product.is_possible() || !product.is_large()) return false;
+  product.run_persistent(ResidualEpilogue{output, layer.bias, residual});
+  return true;
+}
+
 std::optional<TensorView> try_dense_backward(const Queue& queue, TensorView error, TensorView weights,
                                              const SavedOutput& below, TensorView error_below, TensorView strip_sums) {
   const Product<Transposed::nn> product(queue, error, weights, error_below);

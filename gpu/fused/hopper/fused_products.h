@@ -12,6 +12,9 @@ namespace quell::gpu::hopper {
 
 bool try_dense(const Queue& queue, TensorView input, const DenseLayer& layer, const Dropout& dropout,
                TensorView output);
+/// output = input * weights' + bias + residual, all three in bf16.
+bool try_residual(const Queue& queue, TensorView input, const DenseLayer& layer, TensorView residual,
+                  TensorView output);
 std::optional<TensorView> try_dense_backward(const Queue& queue, TensorView error, TensorView weights,
                                              const SavedOutput& below, TensorView error_below, TensorView strip_sums);
 bool try_update_by_product(const Queue& queue, const UpdateTarget& target, TensorView error, TensorView input,

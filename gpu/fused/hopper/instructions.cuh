@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "gpu/fused/warpgroup_order.cuh"
 #include "gpu/kernels/launch.cuh"
 #include "gpu/kernels/values.cuh"
 
@@ -38,9 +39,6 @@ template <int Threads>
 __device__ void meet(int barrier) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
 }
-
-/// Before a barrier, shows this thread's writes to shared memory to the tensor cores.
-__device__ inline void show_to_tensor_cores() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 /// Has the copy engine bring a run of memory into the second-level cache.
 __device__ inline void prefetch(const void* start, uint32_t bytes) {
@@ -182,7 +180,7 @@ struct Accumulator {
   template <bool ASumsDown, bool BSumsDown>
   __device__ void start_product(Operand<ASumsDown> a, Operand<BSumsDown> b) {
     pin();
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    warpgroup::begin();
 #pragma unroll
     for (int i = 0; i < Box::kSide / kSliceDepth; ++i) {
       if constexpr (Cols == 64) {
@@ -203,13 +201,13 @@ struct Accumulator {
                      : QUELL_OPERANDS);
       }
     }
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+    warpgroup::commit();
   }
 
   /// Waits until at most `Pending` started products are unfinished.
   template <int Pending>
   __device__ void wait() {
-    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+    warpgroup::await<Pending>();
     if constexpr (Pending == 0) pin();
   }
 

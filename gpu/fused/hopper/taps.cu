@@ -41,7 +41,7 @@ struct Storage {
       channels.in_bias[channel] = layer.in_bias.floats()[channel];
       if (channel < kWidth) channels.norm[channel] = layer.norm.floats()[channel];
     }
-    show_to_tensor_cores();
+    warpgroup::show_writes();
     __syncthreads();
   }
 };

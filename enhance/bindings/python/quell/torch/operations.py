@@ -54,6 +54,7 @@ FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "linear": linear,
     "mix_bands": mix_bands,
     "multiply": torch.mul,
+    "residual": lambda x, residual, weight, bias: functional.linear(x, weight, bias) + residual,
     "rms_norm": rms_norm,
     "scan": scan,
     "silu": functional.silu,
