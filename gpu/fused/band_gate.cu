@@ -106,7 +106,7 @@ struct BackwardJob {
   BandGateWeights layer;
   SpilledFactors spilled;
   LayerTerms terms;
-  Terms mix;  ///< One for each warp.
+  Terms mix;
 };
 
 /// Replaces the parts by the gradients by them, and gives `take` each square of the core's result.
@@ -217,13 +217,15 @@ __global__ void __launch_bounds__(2 * Width) backward_kernel(const __grid_consta
   products.write(job.terms);
   ByRows<Width>::write(job.terms.norm, steps.by_norm);
   ByRows<Width>::write(job.terms.out_bias, steps.by_out_bias);
-  float* const term = job.mix.term(blockIdx.x * (Width / kSide) + warp());
+  write_total<Width / kSide>(job.mix.term(blockIdx.x), job.mix.size(), [&](float* terms) {
 #pragma unroll
-  for (int to = 0; to < kSquares; ++to) {
-    for (int from = 0; from < kSquares; ++from) {
-      steps.by_mix[to][from].write(term + (to * kMostBands + from) * kSide, kMostBands, job.shape.bands - to * kSide);
+    for (int to = 0; to < kSquares; ++to) {
+      for (int from = 0; from < kSquares; ++from) {
+        steps.by_mix[to][from].write(terms + warp() * job.mix.size() + (to * kMostBands + from) * kSide, kMostBands,
+                                     job.shape.bands - to * kSide);
+      }
     }
-  }
+  });
   products.multiply_spilled(job.terms, own_count(job.shape.all_frames()), [](int turn) { return own_task(turn); });
 }
 
@@ -256,10 +258,9 @@ void BandGate::backward(const Queue& queue, const LayerCall& call, const LayerGr
                                              call.shape.all_frames(), most_backward_blocks(queue, kWidth));
     const int blocks = grid.blocks.x;
     PartialGradients partials(queue);
-    launch(
-        queue, backward_kernel<kWidth>, grid,
-        BackwardJob{call.shape, call.input, gradients.output, gradients.input, BandGateWeights::of(call.parameters),
-                    spilled, add_terms(partials, totals, blocks), partials.add(totals.mix, blocks * (kWidth / kSide))});
+    launch(queue, backward_kernel<kWidth>, grid,
+           BackwardJob{call.shape, call.input, gradients.output, gradients.input, BandGateWeights::of(call.parameters),
+                       spilled, add_terms(partials, totals, blocks), partials.add(totals.mix, blocks)});
     partials.sum();
   });
 }

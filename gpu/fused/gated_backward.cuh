@@ -2,7 +2,6 @@
 
 #include "gpu/fused/gated_layer.cuh"
 #include "gpu/fused/spilled_product.cuh"
-#include "gpu/fused/warpgroup_products.cuh"
 
 // The backward pass of the layers of gated_layer.cuh.
 
@@ -37,8 +36,7 @@ class BackwardProducts {
  public:
   static constexpr int kThreads = 2 * Width;
   static constexpr bool kSpills = spills_factors(Width);
-  /// Only then are there registers for a product that runs beside other work.
-  static constexpr bool kOverlaps = kSpills && warpgroup::kIsAvailable;
+  static constexpr bool kIsAsynchronous = uses_warpgroups(Width);
   using PartSums = Sums[Parts][kSquares];
 
   /// Starts to copy the weights.
@@ -75,34 +73,37 @@ class BackwardProducts {
     await_copies<1>();
     __syncthreads();
     front(0);
-    meet();
+    meet<Width>();
     for (int turn = 0; turn < count; ++turn) {
       PartSums parts;
       Sums by_core[kSquares];
-      if constexpr (kOverlaps) start_entering(parts, by_core, steps.dy(turn));
+      // Only a spill leaves the registers for these two to overlap.
+      if constexpr (kIsAsynchronous && kSpills) start_entering(parts, by_core, steps.dy(turn));
       if (turn > 0) steps.back(turn - 1, held);
+      if constexpr (kIsAsynchronous && !kSpills) start_entering(parts, by_core, steps.dy(turn));
       enter(parts, by_core, steps.dy(turn));
-      steps.core(turn, parts, by_core,
-                 [&](const Fragment& result, int square) { add_out_gradient(result, square, steps.dy(turn)); });
+      steps.core(turn, parts, by_core, [&](const Fragment& result, int square) {
+        add_weight_gradient<Width>(by_out_, {result}, steps.dy(turn), square);
+      });
       add_in_gradients(parts, steps.number(turn));
       steps.hold(turn, held);
       for (int own = 0; own < HeldRows::kCount; ++own) held.factors[own] = factors[own];
-      if constexpr (kOverlaps) warpgroup::await();
+      if constexpr (kIsAsynchronous) warpgroup::await();
       await_copies<0>();
-      meet();
+      meet<Width>();
 
       Sums by_front[kSquares] = {};
       start_leaving(by_front);
       fetch(turn + 2);
       if (turn + 1 < count) front(turn + 1);
-      if constexpr (kOverlaps) finish_leaving(by_front);
-      meet();
+      if constexpr (kIsAsynchronous) finish_leaving(by_front);
+      meet<Width>();
     }
     steps.back(count - 1, held);
   }
 
   __device__ void write(const LayerTerms& terms) {
-    if constexpr (kOverlaps) warpgroup::pin(by_out_);
+    if constexpr (kIsAsynchronous) warpgroup::await(by_out_, by_in_);
     for (int part = 0; part < Parts; ++part) {
       for (int half = 0; half < 2; ++half) {
         float sum = by_bias_[part][half];
@@ -112,7 +113,7 @@ class BackwardProducts {
     }
 #pragma unroll
     for (int k = 0; k < Width; k += kSide) {
-      by_out_[k / kSide].write_transposed(terms.out_weights.term(blockIdx.x) + k * Width + first_channel(), Width);
+      by_out_[0][k / kSide].write_transposed(terms.out_weights.term(blockIdx.x) + k * Width + first_channel(), Width);
     }
     if constexpr (!kSpills) write_in_gradient<Width>(by_in_, terms.in_weights.term(blockIdx.x));
   }
@@ -124,11 +125,6 @@ class BackwardProducts {
   }
 
  private:
-  __device__ static void meet() {
-    if constexpr (kOverlaps) warpgroup::show_writes();
-    __syncthreads();
-  }
-
   __device__ void put_front(int row, const Four& values, int tile) {
     tiles_.front.four(row, ByRows<Width>::col()) = narrowed(values);
     if constexpr (kSpills) spilled_.put_front(tile, row, narrowed(values));
@@ -138,17 +134,13 @@ class BackwardProducts {
   __device__ void start_entering(PartSums& parts, Sums (&by_core)[kSquares], const Tile& dy) const {
     using namespace warpgroup;
     const Biases<Width, Parts> biases = tiles_.biases[threadIdx.x / 4];
-    for (int part = 0; part < Parts; ++part) {
-      parts[part][0] = parts[part][1] = Sums::by_rows(biases.values[part]);
-      pin(parts[part]);
-    }
+    for (int part = 0; part < Parts; ++part) parts[part][0] = parts[part][1] = Sums::by_rows(biases.values[part]);
     by_core[0] = by_core[1] = {};
-    pin(by_core);
     const auto in = factor_in<false>(tiles_.in_weights, first_row());
     const auto out = factor_in<true>(tiles_.out_weights, first_row());
     const auto inputs = factor_in<false>(tiles_.front);
     const auto by_outputs = factor_in<false>(dy);
-    begin();
+    begin(parts, by_core);
 #pragma unroll
     for (int k = 0; k < Width; k += kSide) {
 #pragma unroll
@@ -162,10 +154,8 @@ class BackwardProducts {
   /// Finds the result of `in` again, and the gradient by the core's result.
   template <class Tile>
   __device__ void enter(PartSums& parts, Sums (&by_core)[kSquares], const Tile& dy) const {
-    if constexpr (kOverlaps) {
-      warpgroup::await();
-      for (auto& sums : parts) warpgroup::pin(sums);
-      warpgroup::pin(by_core);
+    if constexpr (kIsAsynchronous) {
+      warpgroup::await(parts, by_core);
     } else {
       multiply_in(parts, tiles_.front, tiles_.biases[threadIdx.x / 4],
                   [&](int part, int k) { return tiles_.in_weights.first_at(part * Width + first_channel(), k); });
@@ -176,22 +166,6 @@ class BackwardProducts {
         for (int square = 0; square < kSquares; ++square)
           by_core[square].add_product(factors, dy.second_at(square * kSide, k));
       }
-    }
-  }
-
-  template <class Tile>
-  __device__ void add_out_gradient(const Fragment& core, int square, const Tile& dy) {
-    if constexpr (kOverlaps) {
-      const auto by_outputs = warpgroup::factor_in<true>(dy);
-      warpgroup::begin();
-#pragma unroll
-      for (int k = 0; k < Width; k += 2 * kSide)
-        warpgroup::add_product<true>(by_out_ + k / kSide, core, by_outputs.at(square * kSide, k));
-      warpgroup::commit();
-    } else {
-#pragma unroll
-      for (int k = 0; k < Width; k += kSide)
-        by_out_[k / kSide].add_product(core, dy.second_transposed_at(square * kSide, k));
     }
   }
 
@@ -206,18 +180,17 @@ class BackwardProducts {
         tiles_.by_parts.put(part * Width + first_channel(), square * kSide, rounded[part]);
         if constexpr (kSpills) spilled_.put_by_part(tile, square, part, rounded[part]);
       }
-      if constexpr (!kSpills) add_in_gradient(by_in_, rounded, tiles_.front, square);
+      if constexpr (!kSpills) add_weight_gradient<Width>(by_in_, rounded, tiles_.front, square);
     }
   }
 
   /// Finds the gradient by the front.
   __device__ void start_leaving(Sums (&sums)[kSquares]) {
-    if constexpr (kOverlaps) {
+    if constexpr (kIsAsynchronous) {
       using namespace warpgroup;
       const auto in = factor_in<true>(tiles_.in_weights, first_row());
       const auto by_parts = factor_in<true>(tiles_.by_parts);
-      pin(sums);
-      begin();
+      begin(sums);
 #pragma unroll
       for (int k = 0; k < Parts * Width; k += kSide) add_product<true, true>(sums, in.at(k), by_parts.at(k));
       commit();
@@ -234,8 +207,7 @@ class BackwardProducts {
   }
 
   __device__ void finish_leaving(Sums (&sums)[kSquares]) {
-    warpgroup::await();
-    warpgroup::pin(sums);
+    warpgroup::await(sums);
     for (int square = 0; square < kSquares; ++square)
       tiles_.by_front.put(square * kSide, first_channel(), sums[square].rounded().transposed());
   }
@@ -243,15 +215,15 @@ class BackwardProducts {
   BackwardTiles<Width, Parts>& tiles_;
   SpilledProduct<Width, Parts> spilled_;
   float by_bias_[Parts][2] = {};
-  Sums by_out_[Width / kSide] = {};
+  Sums by_out_[1][Width / kSide] = {};
   Sums by_in_[kSpills ? 1 : Parts][kSpills ? 1 : Width / kSide] = {};
 };
 
 template <class Layer>
 LayerTerms add_terms(PartialGradients& partials, const Layer& gradients, int blocks) {
-  return {partials.add(gradients.norm, blocks * kRowGroups), partials.add(gradients.in_weights, blocks),
+  return {partials.add(gradients.norm, blocks), partials.add(gradients.in_weights, blocks),
           partials.add(gradients.in_bias, blocks), partials.add(gradients.out_weights, blocks),
-          partials.add(gradients.out_bias, blocks * kRowGroups)};
+          partials.add(gradients.out_bias, blocks)};
 }
 
 /// So that the terms of all blocks fit the workspace.

@@ -27,7 +27,7 @@ class ForwardProducts {
   __device__ explicit ForwardProducts(const Layer& layer)
       : biases_(layer.in_bias), out_bias_(group_at<float, 4>(layer.out_bias, 0, out_col())) {
     const int row = first_channel() + own_row();
-    // In this order of the outputs, a lane's sums are four neighbouring channels.
+    // In this order of the outputs, a lane has four neighbouring channels once its sums are transposed.
     const int out_row = first_channel() + own_row() / 2 * 4 + own_row() % 2;
 #pragma unroll
     for (int k = 0; k < Width; k += kSide) {
@@ -50,64 +50,93 @@ class ForwardProducts {
       if (turn < count) tiles.input(turn).template fetch<2 * Width>(x, steps.sources(turn));
       commit_copies();
     };
-    const auto front = [&](int turn) {
+    __syncthreads();
+    for (int turn = 0; turn < Tiles::kAhead; ++turn) fetch(turn);
+    // The first and last turns also work on tiles that do not exist, since a branch would hold up Hopper's products.
+    for (int turn = 0; turn < count + 2; ++turn) {
+      await_copies<Tiles::kAhead - 1>();
+      meet<Width>();
+      Sums outputs[kSquares], parts[Parts][kSquares];
+      start_leaving(outputs, tiles.core[turn & 1]);
+      start_entering(parts, tiles.front[~turn & 1]);
+      fetch(turn + Tiles::kAhead);
+
+      if constexpr (kIsAsynchronous) warpgroup::await<1>(outputs);
+      const auto residual = [&](int row) { return tiles.input(turn - 2).four(steps.residual(row), out_col()); };
+      leave(outputs, residual, y, [&](int row) { return steps.targets(turn - 2)(row) | (turn < 2 ? -1 : 0); });
+
       steps.front(tiles.input(turn), [&](int row, const Four& values) {
         tiles.front[turn & 1].four(row, ByRows<Width>::col()) = narrowed(values);
       });
-    };
-    const auto enter = [&](int turn) {
-      Sums parts[Parts][kSquares];
-      multiply_in(parts, tiles.front[turn & 1], biases_, [&](int part, int k) { return in_[part][k / kSide]; });
-      steps.core(turn, parts, [&](const Fragment& result, int square) {
-        tiles.core[turn & 1].put(first_channel(), square * kSide, result);
-      });
-    };
-    // Warps that share a scheduler take the steps in different orders, so that one multiplies while the other does not.
-    const bool starts_by_rows = Width <= 4 * kSide || __shfl_sync(~0U, warp(), 0) < 4;
 
-    __syncthreads();
-    for (int turn = 0; turn < Tiles::kAhead; ++turn) fetch(turn);
-    for (int turn = 0; turn < count + 2; ++turn) {
-      await_copies<Tiles::kAhead - 1>();
-      __syncthreads();
-      fetch(turn + Tiles::kAhead);
-      if (starts_by_rows && turn < count) front(turn);
-      if (turn >= 1 && turn <= count) enter(turn - 1);
-      if (turn >= 2) {
-        const auto residual = [&](int row) { return tiles.input(turn - 2).four(steps.residual(row), out_col()); };
-        leave(tiles.core[turn & 1], residual, y, steps.targets(turn - 2));
-      }
-      if (!starts_by_rows && turn < count) front(turn);
+      if constexpr (kIsAsynchronous) warpgroup::await(parts);
+      if (turn < 1 || turn > count) continue;
+      steps.core(turn - 1, parts, [&](const Fragment& result, int square) {
+        tiles.core[~turn & 1].put(first_channel(), square * kSide, result);
+      });
     }
   }
 
  private:
+  static constexpr bool kIsAsynchronous = uses_warpgroups(Width);
+
   __device__ static int out_col() { return first_channel() + 2 * own_col(); }
 
-  template <class Residual, class Target>
-  __device__ void leave(const Tile<Width, kTileRows>& core, const Residual& residual, const TensorView& y,
-                        const Target& target) const {
-    Sums sums[kSquares];
-    for (int i = 0; i < 8; ++i) sums[0][i] = sums[1][i] = out_bias_[i / 4 * 2 + i % 2];
+  __device__ void start_entering(Sums (&parts)[Parts][kSquares], const RowTile<Width>& front) const {
+    if constexpr (kIsAsynchronous) {
+      for (int part = 0; part < Parts; ++part) parts[part][0] = parts[part][1] = Sums::by_rows(biases_.values[part]);
+      const auto inputs = warpgroup::factor_in<false>(front);
+      warpgroup::begin(parts);
 #pragma unroll
-    for (int k = 0; k < Width; k += kSide) {
-      for (int square = 0; square < kSquares; ++square) {
-        sums[square].add_product(core.first_transposed_at(k, square * kSide), out_[k / kSide]);
+      for (int k = 0; k < Width; k += kSide) {
+#pragma unroll
+        for (int part = 0; part < Parts; ++part)
+          warpgroup::add_product<false>(parts[part], in_[part][k / kSide], inputs.at(k));
+      }
+      warpgroup::commit();
+    } else {
+      multiply_in(parts, front, biases_, [&](int part, int k) { return in_[part][k / kSide]; });
+    }
+  }
+
+  __device__ void start_leaving(Sums (&outputs)[kSquares], const Tile<Width, kTileRows>& core) const {
+    outputs[0] = outputs[1] = {};
+    if constexpr (kIsAsynchronous) {
+      const auto inputs = warpgroup::factor_in<true>(core);
+      warpgroup::begin(outputs);
+#pragma unroll
+      for (int k = 0; k < Width; k += kSide) warpgroup::add_product<true>(outputs, out_[k / kSide], inputs.at(k));
+      warpgroup::commit();
+    } else {
+#pragma unroll
+      for (int k = 0; k < Width; k += kSide) {
+        for (int square = 0; square < kSquares; ++square)
+          outputs[square].add_product(out_[k / kSide], core.second_transposed_at(k, square * kSide));
       }
     }
+  }
+
+  template <class Residual, class Target>
+  __device__ void leave(const Sums (&outputs)[kSquares], const Residual& residual, const TensorView& y,
+                        const Target& target) const {
 #pragma unroll
-    for (int eighth = 0; eighth < 2 * kSquares; ++eighth) {
-      const int row = 8 * eighth + own_row();
-      Four result = widened(residual(row));
-      for (int i = 0; i < 4; ++i) result[i] += sums[eighth / 2][eighth % 2 * 2 + i / 2 * 4 + i % 2];
-      if (const int to = target(row); to >= 0) group_at<Bf16, 4>(y, to, out_col()) = narrowed(result);
+    for (int square = 0; square < kSquares; ++square) {
+      const Fragment by_rows = outputs[square].rounded().transposed();
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const int row = square * kSide + 8 * half + own_row();
+        const Four product = widened(Group<Bf16, 4>{by_rows.pairs[half], by_rows.pairs[half + 2]});
+        Four result = widened(residual(row));
+        for (int i = 0; i < 4; ++i) result[i] += product[i] + out_bias_[i];
+        if (const int to = target(row); to >= 0) group_at<Bf16, 4>(y, to, out_col()) = narrowed(result);
+      }
     }
   }
 
   Biases<Width, Parts> biases_;
   Four out_bias_;
   Fragment in_[Parts][Width / kSide];
-  SecondFactor out_[Width / kSide];
+  Fragment out_[Width / kSide];
 };
 
 }  // namespace quell::gpu::fused

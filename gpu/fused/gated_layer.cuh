@@ -4,7 +4,7 @@
 #include <cuda/std/utility>
 
 #include "gpu/fused/layers.h"
-#include "gpu/fused/tile.cuh"
+#include "gpu/fused/warpgroup_products.cuh"
 #include "gpu/kernels/partial_gradients.h"
 #include "nnet/ops/rms_norm.h"
 
@@ -25,6 +25,32 @@ using Four = Group<float, 4>;
 
 template <int Width, int Rows = kTileRows>
 using RowTile = Tile<Rows, Width, Access::rows>;
+
+/// Whether a block's products run beside its other work, which takes Hopper and whole groups of four warps.
+__device__ constexpr bool uses_warpgroups(int width) { return width % 64 == 0 && warpgroup::kIsAvailable; }
+
+/// A barrier after which tiles may be factors.
+template <int Width>
+__device__ void meet() {
+  if constexpr (uses_warpgroups(Width)) warpgroup::show_writes();
+  __syncthreads();
+}
+
+/// Writes the block's term of a gradient, from `Count` of its own. `put` lays those out, `size` values apart, in the
+/// shared memory whose tiles are done with.
+template <int Count, class Put>
+__device__ void write_total(float* term, int size, const Put& put) {
+  extern __shared__ __align__(128) uint4 memory[];
+  auto* const terms = reinterpret_cast<float*>(memory);
+  __syncthreads();
+  put(terms);
+  __syncthreads();
+  for (int index = threadIdx.x; index < size; index += blockDim.x) {
+    float total = 0;
+    for (int own = 0; own < Count; ++own) total += terms[own * size + index];
+    term[index] = total;
+  }
+}
 
 __device__ inline float exact_sigmoid(float x) { return __fdividef(1, 1 + __expf(-x)); }
 
@@ -74,9 +100,10 @@ struct ByRows {
     }
   }
 
-  /// Each group of threads has a term of its own.
+  /// The total over all groups of threads.
   __device__ static void write(const Terms& terms, const Four& sums, int row = 0) {
-    *reinterpret_cast<Four*>(terms.term(blockIdx.x * kRowGroups + group()) + row * Width + col()) = sums;
+    write_total<kRowGroups>(terms.term(blockIdx.x) + row * Width, Width,
+                            [&](float* own) { reinterpret_cast<Four*>(own)[threadIdx.x] = sums; });
   }
 };
 
@@ -116,14 +143,27 @@ __device__ void multiply_in(Sums (&sums)[Parts][kSquares], const RowTile<Width>&
   }
 }
 
-/// Adds one square of a tile's rows to the warp's part of the gradient by `in`'s weights.
-template <int Width, int Parts>
-__device__ void add_in_gradient(Sums (&sums)[Parts][Width / kSide], const Fragment (&by_parts)[Parts],
-                                const RowTile<Width>& front, int square) {
+/// Adds one square of a tile's rows to the gradient by some weights: the warp's channels of each part, times all the
+/// tile's. With warpgroups, it only starts to.
+template <int Width, int Parts, class Tile>
+__device__ void add_weight_gradient(Sums (&sums)[Parts][Width / kSide], const Fragment (&parts)[Parts],
+                                    const Tile& tile, int square) {
+  if constexpr (uses_warpgroups(Width)) {
+    const auto factor = warpgroup::factor_in<true>(tile);
+    warpgroup::begin();
 #pragma unroll
-  for (int k = 0; k < Width; k += kSide) {
-    const SecondFactor inputs = front.second_transposed_at(square * kSide, k);
-    for (int part = 0; part < Parts; ++part) sums[part][k / kSide].add_product(by_parts[part], inputs);
+    for (int k = 0; k < Width; k += 2 * kSide) {
+#pragma unroll
+      for (int part = 0; part < Parts; ++part)
+        warpgroup::add_product<true>(sums[part] + k / kSide, parts[part], factor.at(square * kSide, k));
+    }
+    warpgroup::commit();
+  } else {
+#pragma unroll
+    for (int k = 0; k < Width; k += kSide) {
+      const SecondFactor factor = tile.second_transposed_at(square * kSide, k);
+      for (int part = 0; part < Parts; ++part) sums[part][k / kSide].add_product(parts[part], factor);
+    }
   }
 }
 
@@ -140,11 +180,10 @@ __device__ void write_in_gradient(const Sums (&sums)[Parts][Width / kSide], floa
 template <class Kernel>
 LaunchShape resident_blocks(const Queue& queue, Kernel kernel, int width, size_t shared_bytes, int tasks,
                             int most = INT32_MAX) {
-  QUELL_CHECKED(cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
-  int each = 0;
-  QUELL_CHECKED(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &each, kernel, 2 * width, shared_bytes);
-  const int rounds = divide_up(tasks, std::min(std::max(each, 1) * queue.card.multiprocessors, most));
-  return {dim3(divide_up(tasks, rounds)), dim3(2 * width), shared_bytes};
+  LaunchShape shape{{}, dim3(2 * width), shared_bytes};
+  const int rounds = divide_up(tasks, std::min(resident_count(queue, kernel, shape), most));
+  shape.blocks.x = divide_up(tasks, rounds);
+  return shape;
 }
 
 /// Calls `run` with the width as a constant.

@@ -360,7 +360,7 @@ void Recurrence::backward(const Queue& queue, const LayerCall& call, const Layer
     PartialGradients partials(queue);
     launch(queue, backward_kernel<kWidth>, grid,
            BackwardJob{walk, call.input, gradients.output, gradients.input, RecurrenceWeights::of(call.parameters),
-                       spilled, add_terms(partials, totals, blocks), partials.add(totals.taps, blocks * kRowGroups)});
+                       spilled, add_terms(partials, totals, blocks), partials.add(totals.taps, blocks)});
     partials.sum();
   });
 }

@@ -38,7 +38,7 @@ class SpilledProduct {
     for (int turn = 0; turn < kStages - 1; ++turn) fetch(turn);
     for (int turn = 0; turn < count; ++turn) {
       await_copies<kStages - 2>();
-      __syncthreads();
+      meet<Width>();
       fetch(turn + kStages - 1);
       const Stage& stage = stages[turn % kStages];
 #pragma unroll
@@ -46,8 +46,9 @@ class SpilledProduct {
         Fragment by_parts[Parts];
         for (int part = 0; part < Parts; ++part)
           by_parts[part] = Slot(stage.by_parts[square][part][threadIdx.x]).values;
-        add_in_gradient(sums, by_parts, stage.front, square);
+        add_weight_gradient<Width>(sums, by_parts, stage.front, square);
       }
+      if constexpr (uses_warpgroups(Width)) warpgroup::await(sums);
     }
     write_in_gradient<Width>(sums, term);
   }

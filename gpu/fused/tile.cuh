@@ -77,7 +77,7 @@ struct alignas(Use == Access::squares ? 128 : 16) Tile {
   __device__ static Result load([[maybe_unused]] uint32_t from) {
     Result result{};
 #if __CUDA_ARCH__ >= 800
-    uint32_t(&pairs)[4] = result.pairs;
+    uint32_t (&pairs)[4] = result.pairs;
     if constexpr (Transposes) {
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                    : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])

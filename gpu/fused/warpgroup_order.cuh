@@ -13,11 +13,11 @@ inline constexpr bool kIsAvailable = false;
 #endif
 
 /// Before a barrier, shows this thread's writes to shared memory to the tensor cores.
-__device__ inline void show_writes() { QUELL_ON_HOPPER("fence.proxy.async.shared::cta;" ::: "memory"); }
+__device__ inline void show_writes() { QUELL_ON_HOPPER("fence.proxy.async.shared::cta;" :: : "memory"); }
 
 // Products are started between these two.
-__device__ inline void begin() { QUELL_ON_HOPPER("wgmma.fence.sync.aligned;" ::: "memory"); }
-__device__ inline void commit() { QUELL_ON_HOPPER("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+__device__ inline void begin() { QUELL_ON_HOPPER("wgmma.fence.sync.aligned;" :: : "memory"); }
+__device__ inline void commit() { QUELL_ON_HOPPER("wgmma.commit_group.sync.aligned;" :: : "memory"); }
 
 /// Waits for all products but those of the latest `Pending` commits.
 template <int Pending = 0>

@@ -60,10 +60,29 @@ __device__ void add_product(Sums* sums, const Fragment& a, uint64_t b) {
 #undef QUELL_SUMS
 
 /// Keeps the compiler from moving a use of the sums past this point.
-template <int Count>
-__device__ void pin(Sums (&sums)[Count]) {
+__device__ inline void pin(Sums& sums) {
 #pragma unroll
-  for (int i = 0; i < 8 * Count; ++i) asm volatile("" : "+f"(sums[i / 8][i % 8])::"memory");
+  for (float& value : sums.values) asm volatile("" : "+f"(value)::"memory");
+}
+
+template <class Element, int Count>
+__device__ void pin(Element (&elements)[Count]) {
+#pragma unroll
+  for (Element& element : elements) pin(element);
+}
+
+// As in warpgroup_order.cuh, for products that go to these sums.
+
+template <class First, class... Others>
+__device__ void begin(First& first, Others&... others) {
+  pin(first), (pin(others), ...);
+  begin();
+}
+
+template <int Pending = 0, class First, class... Others>
+__device__ void await(First& first, Others&... others) {
+  await<Pending>();
+  pin(first), (pin(others), ...);
 }
 
 }  // namespace quell::gpu::warpgroup

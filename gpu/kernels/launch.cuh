@@ -2,6 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
+
 #include "gpu/check.h"
 #include "gpu/queue.h"
 
@@ -39,18 +41,32 @@ int compiled_for(Kernel kernel) {
   return attributes_of(kernel).ptxVersion;
 }
 
-template <class... Parameters, class... Arguments>
-void launch(const Queue& queue, void (*kernel)(Parameters...), const LaunchShape& shape, Arguments... arguments) {
+template <class Kernel>
+void allow_shared_memory(const Queue& queue, Kernel kernel, const LaunchShape& shape) {
   constexpr size_t kSharedWithoutAsking = 48 << 10;
-  const cudaFuncAttributes compiled = attributes_of(kernel);
-  const size_t shared_bytes = compiled.sharedSizeBytes + shape.shared_bytes;
+  const size_t shared_bytes = attributes_of(kernel).sharedSizeBytes + shape.shared_bytes;
   if (shared_bytes > queue.card.shared_bytes) check(cudaErrorLaunchOutOfResources, "a launch");
   if (shared_bytes > kSharedWithoutAsking) {
     QUELL_CHECKED(cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shape.shared_bytes);
   }
+}
+
+/// How many of a kernel's blocks the card holds at once.
+template <class Kernel>
+int resident_count(const Queue& queue, Kernel kernel, const LaunchShape& shape) {
+  allow_shared_memory(queue, kernel, shape);
+  int each = 0;
+  QUELL_CHECKED(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &each, kernel, shape.threads.x * shape.threads.y,
+                shape.shared_bytes);
+  return std::max(each, 1) * queue.card.multiprocessors;
+}
+
+template <class... Parameters, class... Arguments>
+void launch(const Queue& queue, void (*kernel)(Parameters...), const LaunchShape& shape, Arguments... arguments) {
+  allow_shared_memory(queue, kernel, shape);
   cudaLaunchAttribute attributes[2] = {{.id = cudaLaunchAttributeProgrammaticStreamSerialization},
                                        {.id = cudaLaunchAttributeClusterDimension}};
-  attributes[0].val.programmaticStreamSerializationAllowed = queue.is_main && compiled.ptxVersion >= 90;
+  attributes[0].val.programmaticStreamSerializationAllowed = queue.is_main && compiled_for(kernel) >= 90;
   attributes[1].val.clusterDim = {shape.cluster, 1, 1};
   const cudaLaunchConfig_t config{shape.blocks, shape.threads, shape.shared_bytes,
                                   queue.stream, attributes,    shape.cluster > 1 ? 2U : 1U};

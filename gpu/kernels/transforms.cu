@@ -11,7 +11,6 @@ namespace quell::gpu {
 namespace {
 
 constexpr int kLeastThreads = 96;
-constexpr int kHopsInRun = 8;  // They take one more frame, for the last one's overlap.
 
 __device__ int task() { return blockIdx.x * blockDim.y + threadIdx.y; }
 
@@ -49,14 +48,15 @@ __global__ void analysis_kernel(const __grid_constant__ StftJob job) {
 
 // The compiler would otherwise keep every address of the loop, and so crowd out other blocks.
 template <class Fft>
-__global__ void __maxnreg__(Fft::kOwnPoints > 8 ? 128 : 80) synthesis_kernel(const __grid_constant__ StftJob job) {
+__global__ void __maxnreg__(Fft::kOwnPoints > 8 ? 128 : 80)
+    synthesis_kernel(const __grid_constant__ StftJob job, int hops_in_run) {
   await_earlier_kernels();
   const int clip = blockIdx.y;
   if (job.skips(clip)) return;
   const int hop = Fft::size(job.frame / 2);
   float earlier[Fft::kOwnPoints] = {};
-  for (int turn = 0; turn <= kHopsInRun; ++turn) {
-    const int time = task() * kHopsInRun + turn;
+  for (int turn = 0; turn <= hops_in_run; ++turn) {
+    const int time = task() * hops_in_run + turn;
     const Bin* bins = bins_of(job.spectra, clip * job.frames + min(time, job.frames - 1));
     // The forward transform of the conjugate is the conjugate of the inverse.
     const Bin* pairs = Fft::run(hop, job.roots, memory_for(hop), [&](int k) {
@@ -90,9 +90,22 @@ bool try_transform(const Queue& queue, const StftJob& job, Way way) {
   const int size = job.frame / 2;
   if (Fft::size(size) != size) return false;
   const dim3 threads(Fft::threads(size), divide_up(kLeastThreads, Fft::threads(size)));
-  const unsigned tasks = way == Way::analysis ? job.frames : divide_up(job.frames, kHopsInRun);
-  launch(queue, way == Way::analysis ? analysis_kernel<Fft> : synthesis_kernel<Fft>,
-         {dim3(divide_up(tasks, threads.y), job.samples.rows), threads, 2 * size * threads.y * sizeof(Bin)}, job);
+  const auto shape_for = [&](int frames_in_task) {
+    return LaunchShape{dim3(divide_up<int>(job.frames, frames_in_task * threads.y), job.samples.rows), threads,
+                       2 * size * threads.y * sizeof(Bin)};
+  };
+  if (way == Way::analysis) {
+    launch(queue, analysis_kernel<Fft>, shape_for(1), job);
+    return true;
+  }
+  // A run takes one more frame, for the last one's overlap. It is made a little longer if that spares a wave of blocks.
+  constexpr int kUsualHops = 8;
+  const int resident = resident_count(queue, synthesis_kernel<Fft>, shape_for(1));
+  const auto cost = [&](int hops) {
+    return (hops + 1) * divide_up<int>(shape_for(hops).blocks.x * job.samples.rows, resident);
+  };
+  const int hops = std::ranges::min({kUsualHops, kUsualHops + 1, kUsualHops + 2}, {}, cost);
+  launch(queue, synthesis_kernel<Fft>, shape_for(hops), job, hops);
   return true;
 }
 

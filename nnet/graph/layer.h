@@ -96,7 +96,7 @@ class Layer {
 template <size_t Count>
 std::array<Value, Count> split(Value whole) {
   std::array<Value, Count> parts;
-  for (int index = 0; Value & part : parts) part = whole.layer->part_of(whole, index++, Count);
+  for (int index = 0; Value& part : parts) part = whole.layer->part_of(whole, index++, Count);
   return parts;
 }
 

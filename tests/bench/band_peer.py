@@ -30,7 +30,7 @@ def band_steps(net: Band) -> Steps:
     batch = mixer()
     replay = torch.cuda.CUDAGraph.replay
     peer.torch.cuda.CUDAGraph = CaughtGraph
-    network = peer.Network(net.recipe == "studio", net.width).cuda()
+    network = peer.Network(net.looks_ahead, net.width).cuda()
     try:
         peer.train(network, mixer if net.mixes else lambda: batch, 1000, math.inf, 5e-3)
     except RecordedError as stop:

@@ -45,16 +45,20 @@ class Dense:
 
 @dataclass(frozen=True)
 class Band:
-    """A step of a recipe's network: 32 clips of 4 s at 48 kHz, the whole loss and Muon."""
+    """A step of 32 clips of 4 s at 48 kHz, with the whole loss, Muon and the default mixing, which the peer has too."""
 
-    recipe: str
+    looks_ahead: bool
     width: int
-    blocks: int
     mixes: bool = True
 
+    @property
+    def blocks(self) -> int:
+        return 8 if self.looks_ahead else 6
+
     def quell_options(self) -> list[str]:
-        config = Path(__file__).resolve().parents[2] / f"recipes/default/{self.recipe}.ini"
-        return [f"--config={config}", f"--width={self.width}", f"--draw-batches={self.mixes}", "--clip-seconds=4"]
+        config = Path(__file__).resolve().parents[2] / "recipes/default/one-minute.ini"
+        studio = ["--block=recurrence band-gate backward-recurrence band-gate", f"--depth={self.blocks // 2}"]
+        return [f"--config={config}", f"--width={self.width}", f"--draw-batches={self.mixes}", *studio * self.looks_ahead]
 
     def least_seconds(self, batch: int, bytes_per_s: float, flops: float) -> float:
         """Of the layers alone. Each has a product forward and two backward, and passes through memory five times."""
@@ -65,11 +69,11 @@ class Band:
 NETWORKS: dict[str, Dense | Band] = {
     "published": Dense(129, 11, 2048, "sigmoid"),
     "wide": Dense(257, 7, 2500, "relu"),
-    "live": Band("train", 64, 6),
-    "live-unmixed": Band("train", 64, 6, mixes=False),
-    "studio": Band("studio", 128, 8),
-    "studio-unmixed": Band("studio", 128, 8, mixes=False),
-    "width-80": Band("train", 80, 6),
+    "live": Band(False, 64),
+    "live-unmixed": Band(False, 64, mixes=False),
+    "studio": Band(True, 128),
+    "studio-unmixed": Band(True, 128, mixes=False),
+    "width-80": Band(False, 80),
 }
 
 

@@ -31,7 +31,7 @@ struct RenderResponses : MixBatch {
 /// Convolves by overlap-save. Signals and responses are cut into blocks, and each has the spectrum of twice its length:
 /// a signal's block with the one before it, and a response's after zeros.
 struct ApplyResponses : MixBatch {
-  static constexpr int kBlocksAtOnce = 8;
+  static constexpr int kBlocksAtOnce = 6;
   static constexpr int kBinsAtOnce = 32;
 
   int blocks = 0, response_blocks = 0;
@@ -54,15 +54,24 @@ struct ApplyResponses : MixBatch {
       const auto input = [&](int block) {
         return block >= 0 && block < blocks ? bins_of(dry, signal * blocks + block)[bin] : Bin();
       };
-      // The inputs slide past the sums, so that each is read once.
-      Bin inputs[kBlocksAtOnce];
+      // The inputs slide past the sums, so that each is read once. Reads come in batches, to wait for memory less
+      // often.
+      Bin inputs[2 * kBlocksAtOnce];
       Bin sums[kBlocksAtOnce];
       for (int j = 0; j < kBlocksAtOnce; ++j) inputs[j] = input(first + j);
-      for (int lag = 0; lag < lags && lag < first + kBlocksAtOnce; ++lag) {
-        const Bin response = bins_of(responses, signal * response_blocks + lag)[bin];
-        for (int j = 0; j < kBlocksAtOnce; ++j) sums[j] = sums[j] + response * inputs[j];
-        for (int j = kBlocksAtOnce - 1; j > 0; --j) inputs[j] = inputs[j - 1];
-        inputs[0] = input(first - lag - 1);
+      for (int lag = 0; lag < lags && lag < first + kBlocksAtOnce; lag += kBlocksAtOnce) {
+        Bin response[kBlocksAtOnce];
+        QUELL_UNROLL
+        for (int j = 0; j < kBlocksAtOnce; ++j) {
+          inputs[kBlocksAtOnce + j] = inputs[j];
+          inputs[j] = input(first - lag - kBlocksAtOnce + j);
+          if (lag + j < lags) response[j] = bins_of(responses, signal * response_blocks + lag + j)[bin];
+        }
+        QUELL_UNROLL
+        for (int later = 0; later < kBlocksAtOnce; ++later) {
+          for (int j = 0; j < kBlocksAtOnce; ++j)
+            sums[j] = sums[j] + response[later] * inputs[kBlocksAtOnce + j - later];
+        }
       }
       // The sign undoes the delay of the zeros before each block of the response.
       for (int j = 0; j < kBlocksAtOnce; ++j) {
