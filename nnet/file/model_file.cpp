@@ -40,11 +40,12 @@ SettingTexts texts_of(const nlohmann::json& values) {
   return texts;
 }
 
-std::string encode_as(StoredType type, Model model, const nlohmann::json& training) {
-  model.weights = rounded_to(type, model.weights);
+/// `type` holds the model's values.
+std::string encode_as(StoredType type, const Model& model, const nlohmann::json& training) {
   model.validate();
+  ModelConfig config = model.config;
   Settings settings;
-  model.config.declare(settings, model.config.network);
+  config.declare(settings, config.network);
   const std::string configuration = nlohmann::json{{"model", to_json(settings)}, {"training", training}}.dump();
   return encode_tensor_file(kFormat, configuration, model.weights, type);
 }
@@ -56,7 +57,7 @@ std::string encode_model(const Model& model, const Settings& training) {
 }
 
 std::string encode_model_in_float16(const ModelFile& file) {
-  return encode_as(StoredType::float16, file.model,
+  return encode_as(StoredType::float16, {file.model.config, rounded_to_float16(file.model.weights)},
                    parse_json(file.configuration).value("training", nlohmann::json::object()));
 }
 

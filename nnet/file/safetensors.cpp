@@ -2,7 +2,9 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "base/arithmetic.h"
@@ -30,9 +32,14 @@ nlohmann::json take_header(std::string_view& bytes) {
 }
 
 template <class Stored>
-std::string stored_bytes(const std::vector<float>& values) {
-  const std::vector<Stored> stored(values.begin(), values.end());
-  return {reinterpret_cast<const char*>(stored.data()), stored.size() * sizeof(Stored)};
+void append_as(std::span<const float> values, std::string& bytes) {
+  bytes.resize(bytes.size() + values.size() * sizeof(Stored));
+  char* next = bytes.data() + bytes.size() - values.size() * sizeof(Stored);
+  for (const float value : values) {
+    const Stored stored(value);
+    std::memcpy(next, &stored, sizeof stored);
+    next += sizeof stored;
+  }
 }
 
 template <class Stored>
@@ -42,16 +49,19 @@ Weights::Array decode_tensor(const std::string& name, const nlohmann::json& shap
   double bytes = sizeof(Stored);  // A double is exact for any real size, and cannot wrap round for a false one.
   for (const int64_t size : array.shape) bytes *= static_cast<double>(size);
   if (bytes != static_cast<double>(data.size())) throw Error("the size of the tensor {} does not fit its shape", name);
-  std::vector<Stored> stored(data.size() / sizeof(Stored));
-  data.copy(reinterpret_cast<char*>(stored.data()), data.size());
-  array.values.assign(stored.begin(), stored.end());
+  array.values.resize(data.size() / sizeof(Stored));
+  for (const char* next = data.data(); float& value : array.values) {
+    std::array<char, sizeof(Stored)> stored;
+    std::memcpy(stored.data(), next, stored.size());
+    value = std::bit_cast<Stored>(stored);
+    next += stored.size();
+  }
   return array;
 }
 
 }  // namespace
 
-Weights rounded_to(StoredType type, const Weights& tensors) {
-  if (type == StoredType::float32) return tensors;
+Weights rounded_to_float16(const Weights& tensors) {
   Weights rounded;
   for (auto [name, array] : tensors.arrays()) {
     for (float& value : array.values) value = Eigen::half(value);
@@ -64,18 +74,21 @@ std::string encode_safetensors(const Weights& tensors, const std::map<std::strin
                                StoredType type) {
   const bool is_half = type == StoredType::float16;
   nlohmann::json header = {{kMetadata, metadata}};
-  std::string data;
+  size_t end = 0;
   for (const auto& [name, array] : tensors.arrays()) {
-    const size_t begin = data.size();
-    data += is_half ? stored_bytes<Eigen::half>(array.values) : stored_bytes<float>(array.values);
-    header[name] = {{"dtype", is_half ? "F16" : "F32"}, {"shape", array.shape}, {"data_offsets", {begin, data.size()}}};
+    const size_t begin =
+        std::exchange(end, end + array.values.size() * (is_half ? sizeof(Eigen::half) : sizeof(float)));
+    header[name] = {{"dtype", is_half ? "F16" : "F32"}, {"shape", array.shape}, {"data_offsets", {begin, end}}};
   }
   std::string text = header.dump();
   text.resize(round_up(text.size(), 8), ' ');  // Readers that map the file get aligned floats.
 
   const HeaderSize header_size = text.size();
-  data.insert(0, std::string(reinterpret_cast<const char*>(&header_size), sizeof header_size) + text);
-  return data;
+  std::string bytes = std::string(reinterpret_cast<const char*>(&header_size), sizeof header_size) + text;
+  bytes.reserve(bytes.size() + end);
+  for (const auto& [name, array] : tensors.arrays())
+    (is_half ? append_as<Eigen::half> : append_as<float>)(array.values, bytes);
+  return bytes;
 }
 
 std::map<std::string, std::string> decode_safetensors_metadata(std::string_view bytes) {

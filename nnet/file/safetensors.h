@@ -16,8 +16,7 @@ struct Safetensors {
 
 enum class StoredType { float32, float16 };
 
-/// The nearest values that the type holds.
-Weights rounded_to(StoredType type, const Weights& tensors);
+Weights rounded_to_float16(const Weights& tensors);
 
 std::string encode_safetensors(const Weights& tensors, const std::map<std::string, std::string>& metadata,
                                StoredType type = StoredType::float32);
