@@ -1,31 +1,10 @@
 #include "io/audio_reader.h"
 
-#include <dlfcn.h>
-
 #include <cmath>
 
 #include "base/error.h"
-#include "base/version.h"
 
 namespace quell {
-
-const LibavModule& libav() {
-  static const LibavModule* const module = [] {
-    const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libquell_libav.so");
-    void* const library = dlopen(path.c_str(), RTLD_LAZY);  // Never unloaded.
-    void* const entry = library == nullptr ? nullptr : dlsym(library, "quell_libav_module");
-    if (entry == nullptr) throw Error("the libav module cannot be loaded: {}", dlerror());
-    return reinterpret_cast<const LibavModule* (*)(const char*)>(entry)(std::string(version()).c_str());
-  }();
-  return module != nullptr ? *module : throw Error("libquell_libav.so belongs to another version of Quell");
-}
-
-void check_limits(const std::filesystem::path& name, const AudioFormat& format) {
-  if (format.rate < kMinAudioRate || format.rate > kMaxAudioRate)
-    throw FileError(name, "{} Hz is outside the limits of {} to {}", format.rate, kMinAudioRate, kMaxAudioRate);
-  if (format.channels < 1 || format.channels > kMaxAudioChannels)
-    throw FileError(name, "{} channels are outside the limits of 1 to {}", format.channels, kMaxAudioChannels);
-}
 
 AudioReader::AudioReader(const std::filesystem::path& path, Reporter& reporter, const std::optional<RawFormat>& raw,
                          int track, const Excerpt& part)

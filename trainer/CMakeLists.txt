@@ -2,8 +2,6 @@ quell_add_folder(quell_trainer SUBFOLDERS band bptrain cpu data dense losses mix
   PUBLIC quell_enhance quell_io quell_score
   PRIVATE Boost::headers Eigen3::Eigen PkgConfig::highway PkgConfig::openblas nlohmann_json::nlohmann_json
           protobuf::libprotobuf ${CMAKE_DL_LIBS})
-# Changes no result, and lets loops with comparisons vectorise.
-target_compile_options(quell_trainer PRIVATE -fno-trapping-math)
 
 # A module, so that quell starts without MPI and loads it only under a launcher.
 set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Quell uses only MPI's C interface")

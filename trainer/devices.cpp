@@ -3,12 +3,11 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
-#include "base/version.h"
+#include "io/module.h"
 #include "nnet/cpu/instruction_set.h"
 #include "trainer/cpu/cpu_training_backend.h"
 
@@ -57,15 +56,7 @@ std::unique_ptr<Device> open_cpu() { return std::make_unique<CpuDevice>(); }
 const DeviceModule& cuda_module() {
   // Asking for the driver costs a millisecond; loading cuBLAS only to learn that there is none costs a hundred.
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) throw Error("no NVIDIA driver is installed");
-  const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libquell_cuda.so");
-  if (!std::filesystem::exists(path)) throw Error("Quell was built without CUDA: there is no {}", path.string());
-  // Never unloaded: devices and exceptions that come from it may live until the end.
-  void* const library = dlopen(path.c_str(), RTLD_NOW);
-  void* const entry = library == nullptr ? nullptr : dlsym(library, kDeviceModuleEntry);
-  if (entry == nullptr) throw Error("the CUDA module cannot be loaded: {}", dlerror());
-  const DeviceModule* module = reinterpret_cast<DeviceModuleEntry>(entry)(std::string(version()).c_str());
-  if (module == nullptr) throw FileError(path, "belongs to another version of Quell");
-  return *module;
+  return *load_module<DeviceModuleEntry>("CUDA", kDeviceModuleEntry, RTLD_NOW);
 }
 
 void DeviceChoice::declare(Settings& settings) {

@@ -1,14 +1,12 @@
 #include "trainer/ranks/rank.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <thread>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/version.h"
+#include "io/module.h"
 
 namespace quell {
 namespace {
@@ -38,14 +36,8 @@ class Neighbour final : public Ranks {
 };
 
 std::unique_ptr<Ranks> start_mpi(int launched) {
-  const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libquell_mpi.so");
-  if (!std::filesystem::exists(path)) throw Error("Quell was built without MPI: there is no {}", path.string());
-  // Global, since MPI's own plug-ins look for it there; and never unloaded.
-  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* const entry = library == nullptr ? nullptr : dlsym(library, kRanksModuleEntry);
-  if (entry == nullptr) throw Error("the MPI module cannot be loaded: {}", dlerror());
-  std::unique_ptr<Ranks> ranks(reinterpret_cast<RanksModuleEntry>(entry)(std::string(version()).c_str()));
-  if (!ranks) throw FileError(path, "belongs to another version of Quell");
+  // Global, since MPI's own plug-ins look for it there.
+  std::unique_ptr<Ranks> ranks(load_module<RanksModuleEntry>("MPI", kRanksModuleEntry, RTLD_NOW | RTLD_GLOBAL));
   if (ranks->count() != launched) {
     throw Error(
         "{} processes were started, but MPI sees {}. Use the mpirun that Quell was built for, or srun --mpi=pmix",
