@@ -66,7 +66,4 @@ class Denoiser {
 
 std::unique_ptr<Denoiser> make_denoiser(Backend& backend, const Model& model);
 
-/// The log power of each bin of one frame, as the mean over its channels.
-void mean_log_power(std::span<const Complex> channels, std::span<float> result);
-
 }  // namespace quell

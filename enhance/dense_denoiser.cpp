@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "features/log_spectra.h"
 #include "nnet/buffer.h"
 #include "nnet/dense/dense_coding.h"
 #include "nnet/graph/forward_pass.h"

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/flush_denormals.h"
 #include "features/band_formulas.h"
+#include "features/log_spectra.h"
 
 namespace quell {
 namespace {

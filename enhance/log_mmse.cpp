@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "features/bin_formulas.h"
+#include "features/log_spectra.h"
 
 namespace quell {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <string_view>
 #include <utility>
 
 namespace quell {
@@ -21,6 +23,15 @@ class Descriptor {
 
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }
+
+  /// False, with errno set, if not all of them could be written.
+  [[nodiscard]] bool write_all(std::string_view bytes) const {
+    for (ssize_t count = 0; !bytes.empty(); bytes.remove_prefix(count)) {
+      count = TEMP_FAILURE_RETRY(write(number_, bytes.data(), bytes.size()));
+      if (count < 0) return false;
+    }
+    return true;
+  }
 
  private:
   int number_;

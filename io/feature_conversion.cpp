@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
-#include "features/bin_formulas.h"
+#include "features/log_spectra.h"
 #include "io/archives/scp.h"
 #include "io/audio_reader.h"
 #include "io/extension.h"
@@ -76,8 +76,7 @@ class Conversion {
       const Framing framing = Framing::standard(rates[i] = audio.rate);
       std::vector<float> row(framing.bins());
       for_each_stored_spectrum(audio.samples, framing, [&](std::span<const Complex> spectrum) {
-        std::ranges::transform(spectrum, row.begin(),
-                               [](Complex bin) { return log_power(power_of(bin.real(), bin.imag())); });
+        mean_log_power(spectrum, row);
         spectra[i].append(row);
       });
     });

@@ -1,10 +1,14 @@
 #include "io/mono_audio.h"
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/error.h"
 #include "features/resampling/resampler.h"
+#include "io/audio/sample_chunks.h"
 #include "io/audio_writer.h"
+#include "io/byte_order.h"
 
 namespace quell {
 namespace {
@@ -59,6 +63,13 @@ void write_mono(const std::filesystem::path& path, const MonoAudio& audio, Repor
   AudioWriter writer(path, {.rate = audio.rate}, reporter);
   writer.write(audio.samples);
   writer.commit();
+}
+
+std::string wav_bytes(const MonoAudio& audio) {
+  std::string bytes = raw_wav_header({SampleType::int16, audio.rate, 1}, sizeof(int16_t) * audio.samples.size());
+  for (const float sample : audio.samples)
+    append_number<int16_t>(bytes, std::lround(std::clamp(sample * 32768, -32768.0F, 32767.0F)), std::endian::little);
+  return bytes;
 }
 
 }  // namespace quell

@@ -24,4 +24,7 @@ Mono<SampleStore> store_mono(const std::filesystem::path& path, Reporter& report
 /// Writes one channel with 16 bits a sample.
 void write_mono(const std::filesystem::path& path, const MonoAudio& audio, Reporter& reporter);
 
+/// The same as a WAV file in memory.
+std::string wav_bytes(const MonoAudio& audio);
+
 }  // namespace quell

@@ -42,11 +42,7 @@ void SampleStore::append(std::span<const float> samples) {
 }
 
 void SampleStore::write_out() const {
-  for (auto bytes = std::as_bytes(std::span(unwritten_)); !bytes.empty();) {
-    const ssize_t written = write(file_.number(), bytes.data(), bytes.size());
-    if (written < 0) fail();
-    bytes = bytes.subspan(written);
-  }
+  if (!file_.write_all({reinterpret_cast<const char*>(unwritten_.data()), unwritten_.size() * sizeof(float)})) fail();
   unwritten_.clear();
 }
 

@@ -3,12 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numbers>
 
 #include "features/log_spectra.h"
-#include "io/byte_order.h"
 #include "score/html.h"
 
 namespace quell {
@@ -26,19 +24,6 @@ std::string levels(const Matrix& spectra, float loudest) {
 }
 
 }  // namespace
-
-std::string wav_bytes(const MonoAudio& audio) {
-  constexpr std::endian kOrder = std::endian::little;
-  const auto rate = static_cast<uint32_t>(audio.rate), size = static_cast<uint32_t>(2 * audio.samples.size());
-  std::string bytes = "RIFF";
-  append_number<uint32_t>(bytes, 36 + size, kOrder);
-  // Its size; integers in one channel; frames and bytes a second; 2 bytes of 16 bits.
-  append_numbers<uint32_t>(bytes += "WAVEfmt ", std::array<uint32_t, 5>{16, 0x10001, rate, 2 * rate, 0x100002}, kOrder);
-  append_number<uint32_t>(bytes += "data", size, kOrder);
-  for (const float sample : audio.samples)
-    append_number<int16_t>(bytes, std::lround(std::clamp(sample * 32768, -32768.0F, 32767.0F)), kOrder);
-  return bytes;
-}
 
 std::string audio_figures(const AudioVersions& versions) {
   std::vector<Matrix> spectra;

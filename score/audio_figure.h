@@ -15,7 +15,4 @@ using AudioVersions = std::vector<std::pair<std::string, MonoAudio>>;
 /// one scale of colours.
 std::string audio_figures(const AudioVersions& versions);
 
-/// Mono 16-bit WAV in memory, where AudioWriter does not write.
-std::string wav_bytes(const MonoAudio& audio);
-
 }  // namespace quell

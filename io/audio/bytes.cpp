@@ -92,12 +92,12 @@ AudioOutput::AudioOutput(const std::filesystem::path& path) : name(path == "-" ?
 }
 
 void AudioOutput::write(std::string_view bytes) try {
-  const int64_t place = origin_ + position;
-  if (file) Bytes::write(bytes);
-  if (file) file->write_at(place, bytes);
-  for (ssize_t count = 0; !file && !bytes.empty(); bytes.remove_prefix(count)) {
-    count = TEMP_FAILURE_RETRY(::write(pipe_.number(), bytes.data(), bytes.size()));
-    if (count < 0) throw FileError(name, "cannot be written: {}", last_system_error());
+  if (file) {
+    const int64_t place = origin_ + position;
+    Bytes::write(bytes);
+    file->write_at(place, bytes);
+  } else if (!pipe_.write_all(bytes)) {
+    throw FileError(name, "cannot be written: {}", last_system_error());
   }
 } catch (...) {
   failure = std::current_exception();

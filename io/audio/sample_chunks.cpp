@@ -24,13 +24,8 @@ SampleChunks::SampleChunks(AudioInput& input, int64_t bytes) : end(input.positio
 }
 
 SampleChunks::SampleChunks(AudioInput& input, const RawFormat& raw)
-    : header("RIFF\xff\xff\xff\xffWAVEfmt "), end(kNoEnd), input_(input) {
+    : header(raw_wav_header(raw)), end(kNoEnd), input_(input) {
   size = -1;
-  const int bytes = raw.sample_type == SampleType::int16 ? 2 : 4, tag = bytes == 2 ? 1 : 3,
-            frame = bytes * raw.channels;
-  append_numbers<int32_t>(
-      header, std::array{16, raw.channels << 16 | tag, raw.rate, raw.rate * frame, 8 * bytes << 16 | frame}, order_);
-  header += "data\xff\xff\xff\xff";
 }
 
 // Samples seldom spell four letters, and then hardly ever a small size.
@@ -98,6 +93,20 @@ int64_t SampleChunks::read(char* bytes, int64_t count) {
   count = input_.read(bytes, std::min(count, end - input_.position));
   if (count == 0 && end != kNoEnd) input_.damage = "cut short; read what is there";
   return count;
+}
+
+std::string raw_wav_header(const RawFormat& format, std::optional<uint32_t> bytes) {
+  constexpr std::endian kOrder = std::endian::little;
+  const bool is_float = format.sample_type == SampleType::float32;
+  const int tag = is_float ? 3 : 1, bits = is_float ? 32 : 16, frame_bytes = bits / 8 * format.channels;
+  std::string header = "RIFF";
+  append_number<uint32_t>(header, bytes ? *bytes + 36 : UINT32_MAX, kOrder);
+  append_numbers<int32_t>(
+      header += "WAVEfmt ",
+      std::array{16, format.channels << 16 | tag, format.rate, format.rate * frame_bytes, bits << 16 | frame_bytes},
+      kOrder);
+  append_number<uint32_t>(header += "data", bytes.value_or(UINT32_MAX), kOrder);
+  return header;
 }
 
 void set_wav_sizes(OutputFile& file, int64_t start, int64_t bytes, int64_t frames, int64_t max_bytes) {

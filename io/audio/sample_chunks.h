@@ -37,6 +37,9 @@ class SampleChunks : public Bytes {
   std::string format_;
 };
 
+/// What comes before that many `bytes` of samples in a WAV file, or before an unknown number.
+std::string raw_wav_header(const RawFormat& format, std::optional<uint32_t> bytes = {});
+
 /// Puts the true sizes into a WAV file whose samples are at `start`. From `max_bytes` on, it becomes RF64.
 void set_wav_sizes(OutputFile& file, int64_t start, int64_t bytes, int64_t frames, int64_t max_bytes = UINT32_MAX);
 

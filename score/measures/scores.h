@@ -9,7 +9,6 @@ namespace quell {
 
 /// The measures that Quell computes, as JSON and CSV name them.
 inline constexpr std::array<std::string_view, 5> kScoreKeys = {"stoi", "estoi", "si_sdr", "ssnr", "lsd"};
-inline constexpr size_t kStoiIndex = 0, kSiSdrIndex = 2;
 
 /// A finite value for each of those.
 using Scores = std::array<double, kScoreKeys.size()>;

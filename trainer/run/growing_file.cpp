@@ -15,11 +15,7 @@ GrowingFile::GrowingFile(std::filesystem::path path, FunctionRef<size_t(std::str
 }
 
 void GrowingFile::append(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(file_.number(), bytes.data(), bytes.size());
-    if (written < 0) fail();
-    bytes.remove_prefix(written);
-  }
+  if (!file_.write_all(bytes)) fail();
 }
 
 void GrowingFile::sync() {
