@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "base/read_file.h"
 #include "base/text.h"
 #include "io/audio_reader.h"
+#include "io/list_lines.h"
 
 namespace quell {
 namespace {
@@ -21,17 +21,14 @@ std::optional<SourceFile> as_path(std::string_view text, const fs::path& list) {
 }
 
 std::optional<SourceFile> as_key_and_place(std::string_view line, const fs::path& list) {
-  line = unquoted(line);  // A spreadsheet may quote the whole line.
-  const size_t blank = line.find_first_of(" \t");
-  if (blank == std::string_view::npos) return std::nullopt;
-  const std::string_view place = unquoted(trimmed(line.substr(blank)));
-  std::optional<SourceFile> file = as_path(place, list);
-  if (const size_t colon = place.rfind(':'); !file && colon != std::string_view::npos) {
-    const int64_t offset = to_number<int64_t>(place.substr(colon + 1)).value_or(-1);
-    if (offset >= 0) file = as_path(place.substr(0, colon), list);
-    if (file) file->part.offset = offset;
+  const std::optional<KeyAndPlace> parts = split_key(line);
+  if (!parts) return std::nullopt;
+  std::optional<SourceFile> file = as_path(parts->place, list);
+  if (const auto inside = split_offset(parts->place); !file && inside && inside->offset >= 0) {
+    file = as_path(inside->file, list);
+    if (file) file->part.offset = inside->offset;
   }
-  if (file) file->name = unquoted(line.substr(0, blank));
+  if (file) file->name = parts->key;
   return file;
 }
 
@@ -46,16 +43,8 @@ void name_by_place(std::vector<SourceFile>& files) {
   for (auto& file : files) file.name = place(file).lexically_relative(folder).replace_extension();
 }
 
-/// Calls `take` with each line that is not blank, and puts the line's place before any Error.
 void for_each_line(const fs::path& path, const auto& take) {
-  for (int number = 0; const std::string& line : read_lines(path)) {
-    ++number;
-    try {
-      if (!line.empty()) take(line, number);
-    } catch (const Error& error) {
-      throw FileError(path, "line {}: {}", number, error.what());
-    }
-  }
+  for (const ListLine& line : read_list_lines(path)) line.with_place(path, [&] { take(line.text, line.number); });
 }
 
 std::vector<SourceFile> read_segments(const fs::path& path, const std::vector<SourceFile>& recordings) {

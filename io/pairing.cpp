@@ -1,10 +1,11 @@
+#include "io/pairing.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "io/sources.h"
 
 namespace quell {
 namespace {
@@ -44,15 +45,6 @@ void match_by(Key key, std::vector<SourceFile>& first, std::vector<SourceFile>& 
 }
 
 }  // namespace
-
-void require_distinct_names(const std::vector<SourceFile>& files) {
-  std::map<std::string_view, const SourceFile*> seen;
-  for (const auto& file : files) {
-    const auto [earlier, is_new] = seen.emplace(file.name, &file);
-    if (!is_new)
-      throw Error("{} and {} both go by the name '{}'", earlier->second->path.string(), file.path.string(), file.name);
-  }
-}
 
 Pairing match_files(std::vector<SourceFile> first, std::vector<SourceFile> second) {
   if (first.size() == 1 && second.size() == 1) return {.pairs = {pair_of(first[0], second[0])}};

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/error.h"
 
@@ -41,24 +40,6 @@ std::string state_of(const fs::path& path, bool is_strict) {
   if (stat(path.c_str(), &status) != 0) return "";
   const timespec& time = is_strict ? status.st_ctim : status.st_mtim;
   return fmt::format("{} {} {}.{}", status.st_size, is_strict ? 0 : status.st_ino, time.tv_sec, time.tv_nsec);
-}
-
-std::string_view unquoted(std::string_view text) {
-  const bool is_quoted =
-      text.size() > 2 && (text[0] == '"' || text[0] == '\'') && text.find(text[0], 1) == text.size() - 1;
-  return is_quoted ? text.substr(1, text.size() - 2) : text;
-}
-
-fs::path listed_path(std::string_view name, const fs::path& list) {
-  name = unquoted(name);
-  const char* home = std::getenv("HOME");
-  if (name.starts_with("~/") && home != nullptr) return fs::path(home) / name.substr(2);
-  fs::path here = name, beside = list.parent_path() / name;
-  if (here == beside || !is_file(beside)) return here;
-  if (!is_file(here)) return beside;
-  if (fs::equivalent(here, beside)) return here;
-  throw Error("{} could mean the file in the working folder or {}; give its whole path, or work in another folder",
-              name, beside.string());
 }
 
 }  // namespace quell

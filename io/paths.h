@@ -25,11 +25,4 @@ bool leaves_folder(const std::filesystem::path& name);
 /// where the file's date is put back, but then also with its links or its mode.
 std::string state_of(const std::filesystem::path& path, bool is_strict = false);
 
-/// Without a pair of quotes around the whole of it.
-std::string_view unquoted(std::string_view text);
-
-/// What `name` means in a list or an index: it may be quoted, and starts from ~, from the working folder as in Kaldi,
-/// or from the list's folder. Throws an Error if the last two give different files.
-std::filesystem::path listed_path(std::string_view name, const std::filesystem::path& list);
-
 }  // namespace quell

@@ -1,6 +1,7 @@
 #include "io/sources.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -116,6 +117,15 @@ std::vector<SourceFile> list_source(const fs::path& source, Content content, Rep
   for (; !listing.faults.empty() && !listing.files.empty(); listing.faults.pop_back())
     failures.add(listing.faults.back());
   return all_files(std::move(listing), source, content);
+}
+
+void require_distinct_names(const std::vector<SourceFile>& files) {
+  std::map<std::string_view, const SourceFile*> seen;
+  for (const auto& file : files) {
+    const auto [earlier, is_new] = seen.emplace(file.name, &file);
+    if (!is_new)
+      throw Error("{} and {} both go by the name '{}'", earlier->second->path.string(), file.path.string(), file.name);
+  }
 }
 
 }  // namespace quell

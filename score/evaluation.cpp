@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "io/mono_audio.h"
+#include "io/pairing.h"
 #include "score/joined_tables.h"
 #include "score/measures/alignment.h"
 #include "score/measures/scores.h"

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/lists.h"
+#include "io/pairing.h"
 
 namespace quell {
 namespace {

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "base/read_file.h"
 #include "base/text.h"
 #include "io/archives/kaldi_matrix.h"
-#include "io/paths.h"
+#include "io/list_lines.h"
 
 namespace quell {
 namespace {
@@ -38,41 +37,29 @@ Matrix cut_to_range(const Matrix& whole, std::string_view range) {
   return part;
 }
 
-struct Line {
-  size_t number;
-  std::string text;
-};
-
-std::vector<Line> filled_lines(const std::filesystem::path& scp) {
-  std::vector<Line> lines;
-  for (size_t number = 0; std::string& text : read_lines(scp)) {
-    ++number;
-    if (!text.empty() && !text.starts_with('#')) lines.push_back({number, std::move(text)});
-  }
+std::vector<ListLine> entry_lines(const std::filesystem::path& scp) {
+  std::vector<ListLine> lines = read_list_lines(scp);
+  std::erase_if(lines, [](const ListLine& line) { return line.text.starts_with('#'); });
   if (lines.empty()) throw FileError(scp, "is empty");
   return lines;
 }
 
 struct Entry {
-  std::string_view key, file, range;
-  int64_t offset = 0;  // Without one, the file holds one matrix and no key.
+  std::string_view key, range;
+  FileAndOffset start;  // Without an offset, the file holds one matrix and no key.
 };
 
 Entry parse_entry(std::string_view line) {
-  line = unquoted(line);  // A spreadsheet may quote the whole line.
-  if (line.ends_with('|')) throw Error("it is a command, and an scp file never runs one");
-  const size_t blank = line.find_first_of(" \t");
-  if (blank == std::string_view::npos) throw Error("a key and a place are needed, as in \"utt1 feats.ark:5\"");
-  Entry entry{.key = unquoted(line.substr(0, blank))};
-  std::string_view place = unquoted(trimmed(line.substr(blank)));
+  if (unquoted(line).ends_with('|')) throw Error("it is a command, and an scp file never runs one");
+  const std::optional<KeyAndPlace> parts = split_key(line);
+  if (!parts) throw Error("a key and a place are needed, as in \"utt1 feats.ark:5\"");
+  Entry entry{.key = parts->key};
+  std::string_view place = parts->place;
   if (const size_t bracket = place.rfind('['); place.ends_with(']') && bracket != std::string_view::npos) {
     entry.range = place.substr(bracket + 1, place.size() - bracket - 2);
     place = unquoted(place.substr(0, bracket));
   }
-  const size_t colon = place.rfind(':');
-  const auto offset = colon == std::string_view::npos ? std::nullopt : to_number<int64_t>(place.substr(colon + 1));
-  entry.file = offset ? place.substr(0, colon) : place;
-  entry.offset = offset.value_or(0);
+  entry.start = split_offset(place).value_or(FileAndOffset{place});
   return entry;
 }
 
@@ -81,21 +68,17 @@ class LineReader {
  public:
   explicit LineReader(std::filesystem::path path) : path_(std::move(path)) {}
 
-  Utterance read(const Line& line) {
-    try {
-      return read_entry(line.text);
-    } catch (const Error& error) {
-      throw FileError(path_, "line {}: {}", line.number, error.what());
-    }
+  Utterance read(const ListLine& line) {
+    return line.with_place(path_, [&] { return read_entry(line.text); });
   }
 
  private:
   Utterance read_entry(std::string_view line) {
     const Entry entry = parse_entry(line);
     Utterance utterance{.key = std::string(entry.key)};
-    ByteReader& input = archive(entry.file);
+    ByteReader& input = archive(entry.start.file);
     input.set_place(fmt::format("utterance {}", utterance.key));
-    input.seek(entry.offset);
+    input.seek(entry.start.offset);
     utterance.frames = read_kaldi_matrix(input);
     if (!entry.range.empty()) utterance.frames = cut_to_range(utterance.frames, entry.range);
     return utterance;
@@ -116,7 +99,7 @@ class LineReader {
 
 class ScpReader : public FeatureReader {
  public:
-  explicit ScpReader(const std::filesystem::path& path) : reader_(path), lines_(filled_lines(path)) {}
+  explicit ScpReader(const std::filesystem::path& path) : reader_(path), lines_(entry_lines(path)) {}
 
   std::optional<Utterance> next() override {
     if (next_ == lines_.size()) return std::nullopt;
@@ -125,7 +108,7 @@ class ScpReader : public FeatureReader {
 
  private:
   LineReader reader_;
-  std::vector<Line> lines_;
+  std::vector<ListLine> lines_;
   size_t next_ = 0;
 };
 
@@ -135,12 +118,8 @@ std::unique_ptr<FeatureReader> open_scp(const std::filesystem::path& path) { ret
 
 std::set<std::filesystem::path> archives_of(const std::filesystem::path& path) {
   std::set<std::filesystem::path> archives;
-  for (const Line& line : filled_lines(path)) {
-    try {
-      archives.insert(listed_path(parse_entry(line.text).file, path));
-    } catch (const Error& error) {
-      throw FileError(path, "line {}: {}", line.number, error.what());
-    }
+  for (const ListLine& line : entry_lines(path)) {
+    archives.insert(line.with_place(path, [&] { return listed_path(parse_entry(line.text).start.file, path); }));
   }
   return archives;
 }
@@ -148,7 +127,7 @@ std::set<std::filesystem::path> archives_of(const std::filesystem::path& path) {
 std::vector<IndexedUtterance> index_scp(const std::filesystem::path& path) {
   std::vector<IndexedUtterance> index;
   LineReader reader(path);
-  for (const Line& line : filled_lines(path))
+  for (const ListLine& line : entry_lines(path))
     index.push_back(
         IndexedUtterance::of(reader.read(line), [name = path.string(), line] { return LineReader(name).read(line); }));
   return index;

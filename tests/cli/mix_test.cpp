@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <cmath>
-
 #include <numeric>
+
 #include "base/read_file.h"
 #include "base/text.h"
 #include "io/audio_writer.h"
 #include "io/output_file.h"
+#include "io/pairing.h"
 #include "io/sources.h"
 #include "tests/support/errors.h"
 #include "tests/support/run_quell.h"

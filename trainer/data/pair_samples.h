@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/sources.h"
+#include "io/pairing.h"
 #include "trainer/task_context.h"
 
 namespace quell {
