@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/model_choice.h"
-#include "cli/train_options.h"
+#include "enhance/timing/hop_timing.h"
 #include "nnet/cpu/instruction_set.h"
 #include "trainer/benchmark.h"
-#include "trainer/enhance_timing.h"
+#include "trainer/run/train_options.h"
 
 namespace quell {
 namespace {

@@ -56,14 +56,11 @@ class BptrainCommand : public Command {
  private:
   BptrainEpoch train(Rank& rank, const Context& context) {
     const auto device = rank.open_device(device_);
-    if (!device->supports(precision_)) {
-      rank.warn(fmt::format("{} has no bf16, so training is in fp32", device->name()));
-      precision_ = Precision::fp32;
-    }
+    const Precision precision = choose_precision(*device, precision_, rank);
     const int threads = rank.threads(*context.settings.find("threads"), context.threads);
     const auto backend = device->open_training_backend(threads);
     const auto exchange = sums_.open(*backend, rank.ranks());
-    return run_bptrain_epoch(arguments_, *backend, {rank.ranks(), exchange.get()}, precision_, threads, rank);
+    return run_bptrain_epoch(arguments_, *backend, {rank.ranks(), exchange.get()}, precision, threads, rank);
   }
 
   void lead(Rank& rank, const Context& context, const Stopwatch& watch) {

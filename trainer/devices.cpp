@@ -59,6 +59,12 @@ const DeviceModule& cuda_module() {
   return *load_module<DeviceModuleEntry>("CUDA", kDeviceModuleEntry, RTLD_NOW);
 }
 
+Precision choose_precision(const Device& device, std::optional<Precision> asked, Reporter& reporter) {
+  if (device.supports(Precision::bf16)) return asked.value_or(Precision::bf16);
+  if (asked == Precision::bf16) reporter.warn(fmt::format("{} has no bf16, so training is in fp32", device.name()));
+  return Precision::fp32;
+}
+
 void DeviceChoice::declare(Settings& settings) {
   settings.add({.name = "device",
                 .value_name = "auto|cpu|cuda[:N]",

@@ -15,6 +15,9 @@ std::unique_ptr<Device> open_cpu();
 /// Loads the CUDA module, which lies beside the executable. Throws an Error that says why no GPU can be used.
 const DeviceModule& cuda_module();
 
+/// What was asked for, or else the quickest that the device has. Warns if it lacks the one that was asked for.
+Precision choose_precision(const Device& device, std::optional<Precision> asked, Reporter& reporter);
+
 /// The --device option.
 struct DeviceChoice {
   enum class Kind { automatic, cpu, cuda };

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "trainer/devices.h"
 #include "trainer/mixing/mix_plan.h"
 
 namespace quell {
@@ -126,12 +127,7 @@ void TrainConfig::resolve(const Settings& given, const Device& device, Reporter&
   }
   if (!steps && !epochs) epochs = kDefaultEpochs;
 
-  if (!device.supports(Precision::bf16)) {
-    if (precision == Precision::bf16)
-      reporter.warn(fmt::format("{} has no bf16, so training is in fp32", device.name()));
-    precision = Precision::fp32;
-  }
-  precision = precision.value_or(Precision::bf16);
+  precision = choose_precision(device, precision, reporter);
 }
 
 OptimiserOptions TrainConfig::optimiser_for(int64_t steps_per_epoch) const {

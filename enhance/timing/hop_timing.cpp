@@ -1,4 +1,4 @@
-#include "trainer/enhance_timing.h"
+#include "enhance/timing/hop_timing.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "cli/train_options.h"
+#include "trainer/run/train_options.h"
 
 #include "enhance/built_in_model.h"
 

@@ -1,0 +1,1 @@
+quell_add_folder(quell_enhance_timing PUBLIC quell_enhance)
