@@ -31,7 +31,7 @@ Ledger::Ledger(const fs::path& folder, std::string_view command) {
     std::istringstream words(line);
     uint64_t name = 0;
     Entry entry{};
-    words >> writer >> std::hex >> name >> entry.stamp >> entry.content >> entry.origin.source >> entry.origin.recipe;
+    words >> writer >> std::hex >> name >> entry.stamp >> entry.content >> entry.origin.source >> entry.origin.call;
     if (!words || writer != command) continue;  // A full disk may have left half a line.
     by_name_.emplace(name, entry);
     by_content_[entry.content] = entry.origin;
@@ -54,7 +54,7 @@ void Ledger::add(std::string_view command, const fs::path& file, const fs::path&
   const fs::path path = file.parent_path() / kName;
   // It starts a line of its own, whatever came before.
   const std::string line = fmt::format("\n{} {:x} {:x} {:x} {:x} {:x}", command, hash_of_text(file.filename().string()),
-                                       stamp_of(written), hash_of_file(written), origin.source, origin.recipe);
+                                       stamp_of(written), hash_of_file(written), origin.source, origin.call);
   const Descriptor ledger(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666));
   const bool is_added = ledger && write(ledger.number(), line.data(), line.size()) == std::ssize(line);
   if (is_vital && (!is_added || fsync(ledger.number()) != 0))

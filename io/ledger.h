@@ -11,7 +11,7 @@ namespace quell {
 /// How an output came about, as two hashes.
 struct Origin {
   uint64_t source = 0;  ///< Of the place of its input.
-  uint64_t recipe = 0;  ///< Of that input's state, the model and the options.
+  uint64_t call = 0;    ///< Of that input's state, the model and the options.
 };
 
 /// What one command has written into one folder, as the hidden file .quell-outputs there lists it. A line is added

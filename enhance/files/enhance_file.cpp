@@ -20,48 +20,52 @@ void require_stated_layout(const EnhanceJob& job, const AudioFormat& format, con
 
 std::deque<AudioReader> open_tracks(const EnhanceJob& job, const EnhanceOptions& options, Reporter& reporter) {
   std::deque<AudioReader> readers;
-  const AudioFormat& first = readers.emplace_back(job.in, reporter, options.raw, options.track.value_or(0)).format();
-  if (options.raw) require_stated_layout(job, first, *options.raw);
+  const AudioFormat& first = readers.emplace_back(job.in, reporter, options.raw(), options.track.value_or(0)).format();
+  if (const auto raw = options.raw()) require_stated_layout(job, first, *raw);
   if (options.track || first.tracks == 1) return readers;
   if (is_pipe(job.in)) throw FileError(job.in, "only one track can be read from a pipe");
-  for (int track = 1; track < first.tracks; ++track) readers.emplace_back(job.in, reporter, options.raw, track);
+  for (int track = 1; track < first.tracks; ++track) readers.emplace_back(job.in, reporter, options.raw(), track);
   return readers;
 }
 
 }  // namespace
 
-FileEnhancer::FileEnhancer(const Denoiser& denoiser, Backend& backend, int threads, const EnhanceOptions& options)
-    : denoiser_(denoiser), backend_(backend), threads_(threads), options_(options) {}
+FileEnhancer::FileEnhancer(const Denoiser& denoiser, Backend& backend, int threads, const EnhanceCall& call)
+    : denoiser_(denoiser), backend_(backend), threads_(threads), call_(call) {}
 
 void FileEnhancer::run(const EnhanceJob& job, int64_t index, Reporter& reporter) {
-  std::deque<AudioReader> readers = open_tracks(job, options_, reporter);
+  const EnhanceOptions& options = call_.options;
+  std::deque<AudioReader> readers = open_tracks(job, options, reporter);
   std::vector<AudioFormat> formats;
   std::ranges::transform(readers, std::back_inserter(formats), &AudioReader::format);
+  const int bit_rate = 1000 * options.kilobits.value_or(0);
   std::optional<AudioWriter> out, residual;
-  if (!job.out.empty()) out.emplace(job.out, formats, reporter, options_.raw, options_.bit_rate);
-  if (!job.residual.empty()) residual.emplace(job.residual, formats, reporter, options_.raw, options_.bit_rate);
+  if (!job.out.empty()) out.emplace(job.out, formats, reporter, options.raw(), bit_rate);
+  if (!job.residual.empty()) residual.emplace(job.residual, formats, reporter, options.raw(), bit_rate);
   const std::optional<AudioWriter>& leading = out ? out : residual;
   for (size_t track = 0; track < formats.size(); ++track) {
-    if (track == tracks_.size()) tracks_.emplace_back(denoiser_, backend_, threads_, options_.limit_db, options_.masks);
+    if (track == tracks_.size())
+      tracks_.emplace_back(denoiser_, backend_, threads_, options.limit_db.value_or(kDefaultLimitDb),
+                           options.links_channels ? ChannelMasks::linked : ChannelMasks::separate);
     tracks_[track].start(formats[track].rate, formats[track].channels, !leading || leading->has_headroom(track));
   }
   std::optional<SpectraFile::Recording> spectra;
-  if (options_.spectra != nullptr) {
-    spectra.emplace(*options_.spectra, index, job.name, denoiser_.framing(formats.front().rate));
+  if (call_.spectra != nullptr) {
+    spectra.emplace(*call_.spectra, index, job.name, denoiser_.framing(formats.front().rate));
     tracks_.front().enhancer().set_listener([&](std::span<const float> frame) { spectra->add_frame(frame); });
   }
   std::optional<SpeechTimes> speech;
-  if (!options_.speech_times.empty()) {
+  if (!options.paths.speech_times.empty()) {
     speech.emplace(tracks_.front().enhancer().framing());
     tracks_.front().enhancer().set_speech_listener([&](float probability) { speech->add_frame(probability); });
   }
 
   double length = 0;
   const bool is_live = is_pipe(job.in);
-  const int64_t seconds = options_.shows_seconds ? std::llround(formats.front().seconds) : 0;
+  const int64_t seconds = call_.is_one_file ? std::llround(formats.front().seconds) : 0;
   const auto write = [&](Block& block) {
     // Not before there is something to save.
-    if (is_live && options_.shows_seconds && !block.input.empty() && !is_pipe(job.out)) save_recording_on_signal();
+    if (is_live && call_.is_one_file && !block.input.empty() && !is_pipe(job.out)) save_recording_on_signal();
     length = block.seconds;
     if (out) out->write(block.output, block.track);
     if (residual) {
@@ -73,12 +77,12 @@ void FileEnhancer::run(const EnhanceJob& job, int64_t index, Reporter& reporter)
   };
   stream(readers, write, threads_ > 1 && !is_live);  // A hop from a pipe must not wait for the next.
   if (spectra) spectra->finish();
-  if (speech) options_.speech_lines[index] = speech->lines(options_.speech_times, job.name, length);
+  if (speech) call_.speech_lines[index] = speech->lines(options.paths.speech_times, job.name, length);
   if (job.is_in_place && std::ranges::any_of(readers, &AudioReader::is_damaged))
     throw FileError(job.in, "is left as it is, since it is damaged; write to another file");
   const std::array files{residual ? residual->finish() : nullptr, out ? out->finish() : nullptr};
   for (OutputFile* file : files) {  // The output last, since it may replace the input.
-    if (file != nullptr) options_.outputs.commit(*file, job.origin);
+    if (file != nullptr) call_.outputs.commit(*file, job.origin);
   }
 }
 

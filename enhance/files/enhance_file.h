@@ -12,24 +12,18 @@
 namespace quell {
 
 /// What all the recordings of one call have in common.
-struct EnhanceOptions {
+struct EnhanceCall {
+  const EnhanceOptions& options;
   const Outputs& outputs;
-  double limit_db = kDefaultLimitDb;
-  ChannelMasks masks = ChannelMasks::separate;
-  std::optional<int> track = 0;  ///< Empty for all.
-  int bit_rate = 0;              ///< 0 for the input's, or the codec's usual.
-  std::optional<RawFormat> raw;
-  std::optional<int> batch;  ///< How many go through the network together.
   SpectraFile* spectra = nullptr;
-  std::filesystem::path speech_times;
-  std::span<std::string> speech_lines;  ///< Of that file, for each recording.
-  bool shows_seconds = false;           ///< Whether progress through the recording is reported.
+  std::span<std::string> speech_lines;  ///< Of --speech-times, for each recording.
+  bool is_one_file = false;
 };
 
 /// Streams one recording after another from its reader through the denoiser to its writers.
 class FileEnhancer {
  public:
-  FileEnhancer(const Denoiser& denoiser, Backend& backend, int threads, const EnhanceOptions& options);
+  FileEnhancer(const Denoiser& denoiser, Backend& backend, int threads, const EnhanceCall& call);
 
   /// `index` is the recording's place among the spectra and the speech times.
   void run(const EnhanceJob& job, int64_t index, Reporter& reporter);
@@ -51,7 +45,7 @@ class FileEnhancer {
   const Denoiser& denoiser_;
   Backend& backend_;
   int threads_;
-  EnhanceOptions options_;
+  const EnhanceCall& call_;
   std::deque<TrackEnhancer> tracks_;
   std::array<Block, 3> blocks_;
 };

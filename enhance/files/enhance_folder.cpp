@@ -46,13 +46,13 @@ bool is_worth_a_gpu(std::span<const EnhanceJob> jobs, int threads) {
 }
 
 int64_t enhance_folder(std::span<const EnhanceJob> jobs, const Device& device, const Denoiser& denoiser,
-                       const EnhanceOptions& options, int all_threads, Reporter& reporter) {
+                       const EnhanceCall& call, int all_threads, Reporter& reporter) {
   constexpr int kMostTeamsOnAGpu = 16;
   const auto count = std::ssize(jobs);
   if (count == 0) return 0;
   const bool is_gpu = device.name() != "cpu";
   // A member of a batch has one stream at a time.
-  const int batch = options.track ? options.batch.value_or(is_gpu ? usual_batch(jobs) : 1) : 1;
+  const int batch = call.options.track ? call.options.batch.value_or(is_gpu ? usual_batch(jobs) : 1) : 1;
   std::vector<Team> teams(std::min<int64_t>({all_threads, count, is_gpu ? kMostTeamsOnAGpu : count}));
   const int threads = all_threads / static_cast<int>(teams.size());
   const auto team_size = static_cast<int>(std::min<int64_t>(batch, count / std::ssize(teams)));
@@ -77,7 +77,7 @@ int64_t enhance_folder(std::span<const EnhanceJob> jobs, const Device& device, c
     Team& team = teams[worker % teams.size()];
     const auto member = team.batch.empty() ? nullptr : std::move(team.batch[worker / teams.size()]);
     try {
-      work({member ? *member : denoiser, *team.backend, member ? 1 : threads, options});
+      work({member ? *member : denoiser, *team.backend, member ? 1 : threads, call});
     } catch (...) {
       errors[worker] = std::current_exception();
       next = count;

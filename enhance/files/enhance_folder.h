@@ -10,6 +10,6 @@ bool is_worth_a_gpu(std::span<const EnhanceJob> jobs, int threads);
 
 /// Enhances the recordings in parallel. A bad one is reported and the rest go on; returns how many were bad.
 int64_t enhance_folder(std::span<const EnhanceJob> jobs, const Device& device, const Denoiser& denoiser,
-                       const EnhanceOptions& options, int all_threads, Reporter& reporter);
+                       const EnhanceCall& call, int all_threads, Reporter& reporter);
 
 }  // namespace quell

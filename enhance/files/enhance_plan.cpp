@@ -49,8 +49,8 @@ EnhanceJob plan_file(const EnhancePaths& paths, Outputs& outputs) {
 /// Plans a run into folders, where one bad file stops no other and a second call continues the first.
 class FolderPlanner {
  public:
-  FolderPlanner(const EnhancePaths& paths, Outputs& outputs, const std::string& recipe, Reporter& reporter)
-      : paths_(paths), outputs_(outputs), recipe_(recipe), reporter_(reporter) {}
+  FolderPlanner(const EnhancePaths& paths, Outputs& outputs, const std::string& call, Reporter& reporter)
+      : paths_(paths), outputs_(outputs), call_(call), reporter_(reporter) {}
 
   EnhancePlan plan() {
     require_folder_outputs();
@@ -150,7 +150,7 @@ class FolderPlanner {
     }
     EnhanceJob job{fs::path(input.name).replace_extension(), input.path, paths_.out / input.name};
     job.origin = {hash_of_text(input.place.string()),
-                  hash_of_text(recipe_ + input.name.string() + state_of(input.path, /*is_strict=*/true))};
+                  hash_of_text(call_ + input.name.string() + state_of(input.path, /*is_strict=*/true))};
     const fs::path place = place_of(job.out);
     if (!seen_.emplace(input.place, place).second) return;  // Another link leads there.
     job.is_in_place = place == input.place;
@@ -166,12 +166,12 @@ class FolderPlanner {
 
   /// The original is gone after the first time, so not even other options bring a second.
   bool is_due_in_place(EnhanceJob& job) {
-    job.origin.recipe = hash_of_text(recipe_);
+    job.origin.call = hash_of_text(call_);
     const std::optional<Origin> earlier = outputs_.origin_of(job.in, /*under_any_name=*/true);
     if (!earlier) return true;
     if (paths_.needs_every_recording())
       throw FileError(job.in, "is enhanced already, so its spectra or speech times cannot be made");
-    if (earlier->recipe != job.origin.recipe)
+    if (earlier->call != job.origin.call)
       reporter_.warn(
           fmt::format("{}: was enhanced already, by another call, and is not enhanced again", job.in.string()));
     ++done_;
@@ -189,7 +189,7 @@ class FolderPlanner {
           fmt::format("{}: is not as quell enhance wrote it, and is left; --overwrite replaces it", path.string()));
       return {};
     }
-    if (earlier->recipe == origin.recipe) return {};
+    if (earlier->call == origin.call) return {};
     if (earlier->source != origin.source)
       throw FileError(path, "was made from another recording; --overwrite replaces it");
     return path;
@@ -197,7 +197,7 @@ class FolderPlanner {
 
   const EnhancePaths& paths_;
   Outputs& outputs_;
-  const std::string& recipe_;
+  const std::string& call_;
   Reporter& reporter_;
   std::vector<Input> inputs_;
   std::set<std::pair<std::string, std::string>> seen_;
@@ -207,11 +207,11 @@ class FolderPlanner {
 
 }  // namespace
 
-EnhancePlan EnhancePaths::plan(Outputs& outputs, const std::string& recipe, Reporter& reporter) const {
-  EnhancePlan plan =
-      is_folder() ? FolderPlanner(*this, outputs, recipe, reporter).plan() : EnhancePlan{{plan_file(*this, outputs)}};
-  for (const fs::path& output : feature_outputs(spectra)) outputs.claim(output);
-  outputs.claim(speech_times);
+EnhancePlan plan_enhancing(const EnhancePaths& paths, Outputs& outputs, const std::string& call, Reporter& reporter) {
+  EnhancePlan plan = paths.is_folder() ? FolderPlanner(paths, outputs, call, reporter).plan()
+                                       : EnhancePlan{{plan_file(paths, outputs)}};
+  for (const fs::path& output : feature_outputs(paths.spectra)) outputs.claim(output);
+  outputs.claim(paths.speech_times);
   return plan;
 }
 
