@@ -15,10 +15,10 @@ namespace {
 /// Bounds the memory, whatever the rate and the channels.
 constexpr int kMostSamplesInBlock = 1 << 19;
 
-/// Mixes the share `kept` of the noisy spectrum with the rest of the enhanced one.
-void apply_gains(std::span<const Complex> gains, float kept, std::span<Complex> spectrum) {
+/// Mixes `dry` times the noisy spectrum with 1 - `dry` times the enhanced one.
+void apply_gains(std::span<const Complex> gains, float dry, std::span<Complex> spectrum) {
   for (size_t bin = 0; bin < spectrum.size(); ++bin) {
-    const Bin gain = Bin{gains[bin].real(), gains[bin].imag()} * (1 - kept) + Bin{kept, 0};
+    const Bin gain = Bin{gains[bin].real(), gains[bin].imag()} * (1 - dry) + Bin{dry, 0};
     const Bin product = Bin{spectrum[bin].real(), spectrum[bin].imag()} * gain;
     spectrum[bin] = {product.real, product.imag};
   }
@@ -32,9 +32,9 @@ void merge_channels(std::span<const Complex> spectra, std::span<Complex> merged)
   std::span<const Complex> loudest = spectra;
   float highest = 0;
   for (size_t channel = 0; channel < channels; ++channel) {
-    const auto heard = spectra.subspan(channel * bins, bins);
-    const float power = std::accumulate(heard.begin(), heard.end(), 0.0F, add_power);
-    if (power > highest) std::tie(loudest, highest) = std::pair(heard, power);
+    const auto input = spectra.subspan(channel * bins, bins);
+    const float power = std::accumulate(input.begin(), input.end(), 0.0F, add_power);
+    if (power > highest) std::tie(loudest, highest) = std::pair(input, power);
   }
   for (size_t bin = 0; bin < bins; ++bin) {
     float power = 0;
@@ -51,7 +51,7 @@ int most_frames_in_block(const Framing& framing, int channels) {
 
 }  // namespace
 
-float share_kept(double limit_db) { return static_cast<float>(std::pow(10.0, -limit_db / 20)); }
+float dry_gain(double limit_db) { return static_cast<float>(std::pow(10.0, -limit_db / 20)); }
 
 Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int channels, int threads, ChannelMasks masks)
     : framing_(denoiser.framing(rate)),
@@ -63,7 +63,7 @@ Enhancer::Enhancer(const Denoiser& denoiser, Backend& backend, int rate, int cha
       pool_(threads),
       noisy_(channels, framing_.overlap() + block_frames_ * framing_.hop),
       filled_(framing_.overlap()),
-      heard_(channels > 1 ? block_frames_ * framing_.bins() : 0),
+      estimator_input_(channels > 1 ? block_frames_ * framing_.bins() : 0),
       gains_(estimators_.size()),
       log_powers_(framing_.bins()),
       earlier_frames_(divide_up(framing_.overlap(), framing_.hop)),
@@ -166,7 +166,7 @@ void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& outp
   filled_ -= frames * framing_.hop;
 
   for (int index = 0; index < std::ssize(estimators_); ++index)
-    estimators_[index]->push(heard_by(index, first_new, frames), is_last, gains_[index]);
+    estimators_[index]->push(input_for(index, first_new, frames), is_last, gains_[index]);
   // One channel may be ahead of the others, after a silence of its own.
   const size_t ready = std::ranges::min_element(gains_, {}, &std::vector<Complex>::size)->size() / framing_.bins();
   for (size_t frame = 0; speech_listener_ && frame < ready; ++frame) {
@@ -188,27 +188,27 @@ void Enhancer::enhance_frames(int frames, bool is_last, std::vector<float>& outp
   for (std::vector<Complex>& gains : gains_) gains.erase(gains.begin(), gains.begin() + bins);
 }
 
-std::span<const Complex> Enhancer::heard_by(int estimator, size_t first_frame, int frames) {
+std::span<const Complex> Enhancer::input_for(int estimator, size_t first_frame, int frames) {
   const size_t bins = framing_.bins();
   if (channels_ == 1) return std::span(waiting_).subspan(first_frame * bins, frames * bins);
   for (int frame = 0; frame < frames; ++frame) {
     const auto own = waiting_spectrum(first_frame + frame, estimator);
-    const auto heard = std::span(heard_).subspan(frame * bins, bins);
+    const auto input = std::span(estimator_input_).subspan(frame * bins, bins);
     if (std::ssize(estimators_) == channels_) {
-      std::ranges::copy(own, heard.begin());
+      std::ranges::copy(own, input.begin());
     } else {
-      merge_channels({own.data(), channels_ * bins}, heard);
+      merge_channels({own.data(), channels_ * bins}, input);
     }
   }
-  return std::span(heard_).first(frames * bins);
+  return std::span(estimator_input_).first(frames * bins);
 }
 
 void Enhancer::synthesise_frames(size_t first, int count) {
-  const float kept = kept_;
+  const float dry = dry_gain_;
   for_each_frame(count, [&](FrameTransform& transform, int frame) {
     for (int channel = 0; channel < channels_; ++channel) {
       const auto spectrum = waiting_spectrum(first + frame, channel);
-      apply_gains(gains_of(first + frame, channel), kept, spectrum);
+      apply_gains(gains_of(first + frame, channel), dry, spectrum);
       transform.synthesise(spectrum, synthesised(frame, channel));
     }
   });

@@ -17,8 +17,8 @@ namespace quell {
 /// The most that is removed unless the user says otherwise: by the command line, the library and an ONNX graph alike.
 inline constexpr double kDefaultLimitDb = std::numeric_limits<double>::infinity();
 
-/// The share of its amplitude that a sound keeps when at most `limit_db` are removed.
-float share_kept(double limit_db);
+/// The factor on the input in the mix of dry and enhanced sound that removes at most `limit_db`.
+float dry_gain(double limit_db);
 
 enum class ChannelMasks {
   separate,  ///< Each channel gets its own, so that a noisy microphone does no harm to a clean one.
@@ -46,7 +46,7 @@ class Enhancer {
   size_t block_size() const { return static_cast<size_t>(block_frames_) * framing_.hop * channels_; }
 
   /// Removes at most this many decibels from the next frame on; infinity is no limit. Any thread may call it.
-  void set_limit(double limit_db) { kept_ = share_kept(limit_db); }
+  void set_limit(double limit_db) { dry_gain_ = dry_gain(limit_db); }
   void set_listener(SpectrumListener listener) { listener_ = std::move(listener); }
   void set_speech_listener(SpeechListener listener) { speech_listener_ = std::move(listener); }
 
@@ -70,14 +70,14 @@ class Enhancer {
   std::span<float> earlier_samples(int frame);
   void take_samples(std::span<const float> input);
   void enhance_frames(int frames, bool is_last, std::vector<float>& output);
-  std::span<const Complex> heard_by(int estimator, size_t first_frame, int frames);
+  std::span<const Complex> input_for(int estimator, size_t first_frame, int frames);
   void synthesise_frames(size_t first, int count);
   void overlap_add(int frames, std::vector<float>& output);
 
   Framing framing_;
   int channels_;
   int delay_;
-  std::atomic<float> kept_ = 0;
+  std::atomic<float> dry_gain_ = 0;
   SpectrumListener listener_;
   SpeechListener speech_listener_;
   SpeechDetector detector_{framing_};
@@ -89,7 +89,7 @@ class Enhancer {
   Matrix noisy_;                             ///< For each channel, the samples from the start of the next frame on.
   int filled_ = 0;                           ///< How many of those have come.
   std::vector<Complex> waiting_;             ///< The spectra whose gains have not come yet.
-  std::vector<Complex> heard_;               ///< The new ones as an estimator takes them.
+  std::vector<Complex> estimator_input_;     ///< The new ones as an estimator takes them.
   std::vector<std::vector<Complex>> gains_;  ///< From each estimator, for the first of the waiting frames.
   std::vector<float> log_powers_;
   int earlier_frames_;  ///< How many overlap a frame's first hop.

@@ -69,8 +69,8 @@ void FileEnhancer::run(const EnhanceJob& job, int64_t index, Reporter& reporter)
     length = block.seconds;
     if (out) out->write(block.output, block.track);
     if (residual) {
-      std::ranges::transform(block.answered, block.output, block.answered.begin(), std::minus());
-      residual->write(block.answered, block.track);
+      std::ranges::transform(block.dry, block.output, block.dry.begin(), std::minus());
+      residual->write(block.dry, block.track);
     }
     const int64_t done = block.is_last ? seconds : std::min(static_cast<int64_t>(block.seconds), seconds - 1);
     reporter.progress("Seconds enhanced", done, seconds, {});
@@ -93,13 +93,13 @@ void FileEnhancer::stream(std::deque<AudioReader>& readers, FunctionRef<void(Blo
   const auto read = [&](Block& block) {
     block.track = std::ranges::min_element(times) - times.begin();
     const AudioFormat& format = readers[block.track].format();
-    block.room.resize(tracks_[block.track].enhancer().block_size());
-    block.input = readers[block.track].read(block.room);
+    block.buffer.resize(tracks_[block.track].enhancer().block_size());
+    block.input = readers[block.track].read(block.buffer);
     block.seconds = times[block.track] += static_cast<double>(block.input.size()) / format.channels / format.rate;
     if (block.input.empty()) times[block.track] = INFINITY;
     block.is_last = std::isinf(std::ranges::min(times));
   };
-  const auto enhance = [&](Block& block) { tracks_[block.track].process(block.input, block.output, block.answered); };
+  const auto enhance = [&](Block& block) { tracks_[block.track].process(block.input, block.output, block.dry); };
   const std::array<FunctionRef<void(Block&)>, 3> stages{read, enhance, write};
   const int lag = overlaps ? 1 : 0;
   ThreadPool pool(1 + 2 * lag);

@@ -34,10 +34,10 @@ class FileEnhancer {
     size_t track = 0;
     bool is_last = false;  ///< Of all tracks.
     double seconds = 0;    ///< How far its track has been read.
-    std::vector<float> room;
-    std::span<const float> input;  ///< The part of `room` that was read; empty at the end of the track.
+    std::vector<float> buffer;
+    std::span<const float> input;  ///< The part of `buffer` that was read; empty at the end of the track.
     std::vector<float> output;
-    std::vector<float> answered;  ///< The input that lines up with `output`.
+    std::vector<float> dry;  ///< The input that lines up with `output`.
   };
 
   void stream(std::deque<AudioReader>& readers, FunctionRef<void(Block&)> write, bool overlaps);

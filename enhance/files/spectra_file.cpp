@@ -8,7 +8,7 @@
 namespace quell {
 
 SpectraFile::SpectraFile(const std::filesystem::path& path, const Framing& framing)
-    : framing_(framing), writer_(create_features(path, framing)), waiting_room_(path) {}
+    : framing_(framing), writer_(create_features(path, framing)), spill_file_(path) {}
 
 // The same sound gives a larger spectrum in a frame of more samples.
 SpectraFile::Recording::Recording(SpectraFile& file, int64_t index, std::string key, const Framing& framing)
@@ -43,8 +43,8 @@ void SpectraFile::add(int64_t index, const Utterance& piece, bool is_last) {
   if (index != next_) {
     const auto values = piece.frames.values();
     recording.heading = {.key = piece.key, .hop_seconds = piece.hop_seconds};
-    recording.pieces.push_back({waiting_room_.size(), piece.frames.rows()});
-    waiting_room_.append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+    recording.pieces.push_back({spill_file_.size(), piece.frames.rows()});
+    spill_file_.append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
     return;
   }
   write(piece);
@@ -54,7 +54,7 @@ void SpectraFile::add(int64_t index, const Utterance& piece, bool is_last) {
     Utterance stored = waiting_[next_].heading;
     for (const auto& [place, rows] : std::exchange(waiting_[next_].pieces, {})) {
       stored.frames = Matrix(rows, framing_.bins());
-      waiting_room_.read_at(place, std::as_writable_bytes(stored.frames.values()));
+      spill_file_.read_at(place, std::as_writable_bytes(stored.frames.values()));
       write(stored);
     }
   }

@@ -51,7 +51,7 @@ class SpectraFile {
   Framing framing_;
   std::mutex mutex_;
   std::unique_ptr<FeatureWriter> writer_;
-  OutputFile waiting_room_;  ///< Never committed.
+  OutputFile spill_file_;  ///< Never committed.
   std::map<int64_t, Waiting> waiting_;
   int64_t next_ = 0;
   bool has_begun_next_ = false;

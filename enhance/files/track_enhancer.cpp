@@ -28,7 +28,7 @@ void TrackEnhancer::start(int rate, int channels, bool has_headroom) {
     enhancer_.emplace(denoiser_, backend_, rate_ = framing.rate, channels_ = channels, threads_, masks_);
     enhancer_->set_limit(limit_db_);
   }
-  unanswered_.clear();
+  pending_input_.clear();
   resampling_.reset();
   if (rate != rate_) resampling_ = {{rate, rate_, channels}, {rate_, rate, channels}};
   const int hop = resampling_ ? rate / 200 : framing.hop;
@@ -40,8 +40,8 @@ void TrackEnhancer::start(int rate, int channels, bool has_headroom) {
   }
 }
 
-void TrackEnhancer::process(std::span<const float> input, std::vector<float>& output, std::vector<float>& answered) {
-  unanswered_.insert(unanswered_.end(), input.begin(), input.end());
+void TrackEnhancer::process(std::span<const float> input, std::vector<float>& output, std::vector<float>& dry) {
+  pending_input_.insert(pending_input_.end(), input.begin(), input.end());
   output.clear();
   if (resampling_) {
     process_resampled(input, output);
@@ -49,9 +49,9 @@ void TrackEnhancer::process(std::span<const float> input, std::vector<float>& ou
     enhancer_->process(input, output);
     if (input.empty()) enhancer_->finish(output);
   }
-  take_first(unanswered_, output.size(), answered);
-  if (share_kept(limit_db_) == 1) {
-    output = answered;  // The transforms would round the last bits.
+  take_first(pending_input_, output.size(), dry);
+  if (dry_gain(limit_db_) == 1) {
+    output = dry;  // The transforms would round the last bits.
   } else if (limiter_) {
     limiter_->process(output);
   }
@@ -61,22 +61,22 @@ void TrackEnhancer::process(std::span<const float> input, std::vector<float>& ou
 // model's rate cannot hold.
 void TrackEnhancer::process_resampled(std::span<const float> input, std::vector<float>& output) {
   auto& [there, back, noisy, enhanced, ready] = *resampling_;
-  const float kept = share_kept(limit_db_);
+  const float dry = dry_gain(limit_db_);
   const bool is_last = input.empty();
   const size_t first_new = noisy.size();
   enhanced.clear();
   is_last ? there.finish(noisy) : there.process(input, noisy);
   enhancer_->process(std::span(noisy).subspan(first_new), enhanced);
   if (is_last) enhancer_->finish(enhanced);
-  add_scaled(noisy, -kept, enhanced);
+  add_scaled(noisy, -dry, enhanced);
   noisy.erase(noisy.begin(), noisy.begin() + std::ssize(enhanced));
   back.process(enhanced, ready);
   if (is_last) {
     back.finish(ready);
-    ready.resize(unanswered_.size());  // Two resamplers may round the length by a sample or so.
+    ready.resize(pending_input_.size());  // Two resamplers may round the length by a sample or so.
   }
   take_first(ready, ready.size() - (is_last ? 0 : ready.size() % hop_samples_), output);
-  add_scaled(unanswered_, kept, output);
+  add_scaled(pending_input_, dry, output);
 }
 
 }  // namespace quell

@@ -18,8 +18,8 @@ class TrackEnhancer {
   void start(int rate, int channels, bool has_headroom);
   Enhancer& enhancer() { return *enhancer_; }
 
-  /// Gives the next samples as `output`, and the input that lines up with them as `answered`. An empty input ends it.
-  void process(std::span<const float> input, std::vector<float>& output, std::vector<float>& answered);
+  /// Gives the next samples as `output`, and the input that lines up with them as `dry`. An empty input ends it.
+  void process(std::span<const float> input, std::vector<float>& output, std::vector<float>& dry);
 
  private:
   struct Resampling {
@@ -40,7 +40,7 @@ class TrackEnhancer {
   size_t hop_samples_ = 0;
   std::optional<Resampling> resampling_;
   std::optional<PeakLimiter> limiter_;
-  std::vector<float> unanswered_;  ///< The input whose output has not come yet.
+  std::vector<float> pending_input_;  ///< The input whose output has not come yet.
 };
 
 }  // namespace quell

@@ -14,11 +14,11 @@ onnx::Value without_outliers(const onnx::Value& spectrum) {
   return where(onnx::op("Abs", {spectrum}) < kLargest, spectrum, 0);
 }
 
-onnx::Value apply_gains(const onnx::Estimate& estimate, float kept) {
-  const onnx::Value gain = estimate.gain_real * (1 - kept) + kept;
+onnx::Value apply_gains(const onnx::Estimate& estimate, float dry) {
+  const onnx::Value gain = estimate.gain_real * (1 - dry) + dry;
   if (!estimate.gain_imag) return estimate.noisy * gain;
   const onnx::Value times_i = onnx::concat({0 - column(estimate.noisy, 1), column(estimate.noisy, 0)}, 1);
-  return estimate.noisy * gain + times_i * (*estimate.gain_imag * (1 - kept));
+  return estimate.noisy * gain + times_i * (*estimate.gain_imag * (1 - dry));
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ std::string encode_onnx(const Model& model, int rate, double limit_db) {
   builder.output("enhanced", shape);
   const onnx::Estimate estimate = is_band ? add_band_network(builder, model.config, spectrum, framing.bins())
                                           : add_dense_network(builder, model, spectrum);
-  builder.give("enhanced", apply_gains(estimate, share_kept(limit_db)));
+  builder.give("enhanced", apply_gains(estimate, dry_gain(limit_db)));
 
   builder.describe("rate", std::to_string(framing.rate));
   builder.describe("frame", std::to_string(framing.frame));

@@ -100,7 +100,7 @@ class Decoder : public AudioDecoder {
       chunks_->is_held = false;
       file_->pb->eof_reached = 0;
     }
-    note_damage(take_complaint({file_.get()}));
+    note_damage(take_logged_error({file_.get()}));
     codec_.reset(avcodec_alloc_context3(avcodec_find_decoder(coding.codec_id)));
     avcodec_parameters_to_context(codec_.get(), &coding);
     codec_->pkt_timebase = stream_->time_base;
@@ -215,7 +215,7 @@ class Decoder : public AudioDecoder {
     constexpr int kMaxFailures = 1000, kMaxPauseBytes = 7;
     for (int failures = 0;;) {
       int status = avcodec_receive_frame(codec_.get(), frame_.get());
-      note_damage(take_complaint({file_.get(), codec_.get()}));
+      note_damage(take_logged_error({file_.get(), codec_.get()}));
       if (status == 0 || status == AVERROR_EOF || failures > 2 * kMaxFailures) return status == 0;
       if (status == AVERROR(EAGAIN)) status = failures < kMaxFailures ? read_packet() : AVERROR_EOF;
       if (status == 0 && packet_->stream_index != stream_->index) continue;
@@ -234,7 +234,7 @@ class Decoder : public AudioDecoder {
       failures = status == 0 ? 0 : failures + 1;
       if (status == 0 || status == AVERROR_EOF)
         status = avcodec_send_packet(codec_.get(), status == 0 ? packet_.get() : nullptr);
-      note_damage(take_complaint({file_.get(), codec_.get()}));
+      note_damage(take_logged_error({file_.get(), codec_.get()}));
       if (status < 0 && status != AVERROR_EOF) note_damage("a packet cannot be decoded");
     }
   }

@@ -6,17 +6,17 @@
 namespace quell {
 
 // A decoder that passes over damage tells only the log.
-static thread_local std::vector<std::pair<const void*, std::string>> complaints;
+static thread_local std::vector<std::pair<const void*, std::string>> logged_errors;
 
-static void keep_complaint(void* owner, int level, const char* format, va_list values) {
+static void log_error(void* owner, int level, const char* format, va_list values) {
   std::array<char, 200> text{};
-  if ((level & 0xff) > AV_LOG_ERROR || complaints.size() > 1000) return;
+  if ((level & 0xff) > AV_LOG_ERROR || logged_errors.size() > 1000) return;
   std::vsnprintf(text.data(), text.size(), format, values);
-  complaints.emplace_back(owner, trimmed(text.data()));
+  logged_errors.emplace_back(owner, trimmed(text.data()));
 }
 
-std::string take_complaint(std::initializer_list<const void*> owners) {
-  for (const auto& [owner, text] : std::exchange(complaints, {})) {
+std::string take_logged_error(std::initializer_list<const void*> owners) {
+  for (const auto& [owner, text] : std::exchange(logged_errors, {})) {
     if (owners.size() == 0 || std::ranges::count(owners, owner) > 0) return text;
   }
   return "";
@@ -26,8 +26,8 @@ void check(int status, const std::filesystem::path& name, std::string_view failu
   if (status >= 0) return;
   std::array<char, AV_ERROR_MAX_STRING_SIZE> cause{};
   av_strerror(status, cause.data(), cause.size());
-  const std::string complaint = take_complaint();
-  throw FileError(name, "{}: {}", failure, complaint.empty() ? cause.data() : complaint);
+  const std::string logged = take_logged_error();
+  throw FileError(name, "{}: {}", failure, logged.empty() ? cause.data() : logged);
 }
 
 MediaFile::MediaFile(Bytes& bytes, const std::filesystem::path& name, const std::string& format, bool writes) {
@@ -45,7 +45,7 @@ MediaFile::MediaFile(Bytes& bytes, const std::filesystem::path& name, const std:
   };
   io_.reset(avio_alloc_context(static_cast<uint8_t*>(av_malloc(kBufferBytes)), kBufferBytes, writes ? 1 : 0, &bytes,
                                read, write, bytes.size < 0 ? nullptr : seek));
-  take_complaint();
+  take_logged_error();
   const std::string hint = "file" + extension_of(name);  // Some formats have no signature.
   AVFormatContext* file = writes ? nullptr : avformat_alloc_context();
   if (writes)
@@ -79,7 +79,7 @@ std::map<std::string, std::string> tags_of(const AVDictionary* tags) {
 
 extern "C" [[gnu::visibility("default")]] const LibavModule* quell_libav_module(const char* program_version) {
   static constexpr LibavModule kModule{open_decoder, create_muxer};
-  av_log_set_callback(keep_complaint);
+  av_log_set_callback(log_error);
   return program_version == version() ? &kModule : nullptr;
 }
 

@@ -21,7 +21,7 @@ using Frame = std::unique_ptr<AVFrame, Freer<av_frame_free>>;
 using Codec = std::unique_ptr<AVCodecContext, Freer<avcodec_free_context>>;
 
 /// Empties this thread's log of libav's errors, and gives the first that one of `owners` made, or any if none is named.
-std::string take_complaint(std::initializer_list<const void*> owners = {});
+std::string take_logged_error(std::initializer_list<const void*> owners = {});
 /// Throws a FileError with libav's reason if `status` is negative.
 void check(int status, const std::filesystem::path& name, std::string_view failure);
 

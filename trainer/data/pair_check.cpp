@@ -25,7 +25,7 @@ PairSamples excerpt_of(const PairSamples& pair) {
 // Noise only adds power. The frames in which the two sides are most alike have the least of it, and so show the gain.
 void compare_levels(const PairSamples& pair, PairFinding& finding) {
   struct Frame {
-    double coherence, excess_db;
+    double coherence, level_difference_db;
   };
   const int64_t length = std::max(finding.rate / 32, 1);
   const auto product = [](const std::vector<float>& a, const std::vector<float>& b, int64_t start, int64_t count) {
@@ -43,13 +43,14 @@ void compare_levels(const PairSamples& pair, PairFinding& finding) {
     const double noisy = product(pair.noisy, pair.noisy, start, length) + noisy_floor;
     const double shared = product(pair.clean, pair.noisy, start, length);
     frames.push_back({shared * shared / (clean * noisy), 10 * std::log10(noisy / clean)});
-    finding.excess_db += frames.back().excess_db;
+    finding.level_difference_db += frames.back().level_difference_db;
   }
   std::ranges::sort(frames, std::greater(), &Frame::coherence);
   const auto alike = std::span(frames).first(divide_up<size_t>(frames.size(), 10));
   finding.knows_gain = alike.back().coherence > 0.7;  // Which leaves it at most 1.5 dB too high.
-  std::ranges::sort(alike, {}, &Frame::excess_db);
-  finding.excess_db = finding.excess_db / static_cast<double>(frames.size()) - alike[alike.size() / 2].excess_db;
+  std::ranges::sort(alike, {}, &Frame::level_difference_db);
+  finding.level_difference_db =
+      finding.level_difference_db / static_cast<double>(frames.size()) - alike[alike.size() / 2].level_difference_db;
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ std::string PairFinding::fault() const {
   if (!alignment.is_related) return "does not hold the speech of its clean partner";
   if (const double shift = milliseconds(alignment.lag, rate); std::abs(shift) > kHarmlessShiftMs)
     return fmt::format("is {:.1f} ms {} its clean partner", std::abs(shift), shift > 0 ? "behind" : "ahead of");
-  return knows_gain && excess_db < kClearlySwappedDb ? "has less noise than its clean partner" : "";
+  return knows_gain && level_difference_db < kClearlySwappedDb ? "has less noise than its clean partner" : "";
 }
 
 PairFinding examine_pair(const PairSamples& pair, int rate) {
@@ -85,8 +86,8 @@ int64_t common_lag(std::vector<PairFinding> sample) {
   std::erase_if(sample, is_unrelated);
 
   constexpr double kSwappedDb = -0.5;
-  std::ranges::sort(sample, {}, &PairFinding::excess_db);
-  if (sample[sample.size() / 2].excess_db < kSwappedDb)
+  std::ranges::sort(sample, {}, &PairFinding::level_difference_db);
+  if (sample[sample.size() / 2].level_difference_db < kSwappedDb)
     throw Error("the sides seem swapped: the clean files have more noise than the noisy ones, such as {}",
                 sample[0].name);
 

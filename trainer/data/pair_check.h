@@ -12,7 +12,7 @@ struct PairFinding {
   int rate = 0;
   Alignment alignment;  ///< Of the noisy side. A pair that is too short to tell counts as related.
   /// By how much the noisy side's frames are louder than the clean one's, in the mean and apart from any gain.
-  double excess_db = 0;
+  double level_difference_db = 0;
   bool knows_gain = false;  ///< Whether some frames are nearly the same on both sides.
 
   /// What is clearly wrong with the pair; empty if nothing is.
