@@ -4,49 +4,11 @@
 #include "features/resampling/resampler.h"
 #include "io/audio/sample_chunks.h"
 #include "io/byte_order.h"
+#include "io/libav/contents.h"
 #include "io/libav/libav.h"
 
 namespace quell {
 namespace {
-
-void list_contents(const MediaFile& file, const AVStream* sound, AudioFormat& format) {
-  format.tags = tags_of(file->metadata);
-  if (file->iformat->name == std::string_view("ogg")) format.tags.merge(tags_of(sound->metadata));
-  std::set<std::string> names;
-  const auto add_tags = [&](const AVDictionary* tags) {
-    for (const auto& [name, text] : tags_of(tags)) {
-      if (name != "handler_name" && text != "und") names.insert("the tag " + lower_case(name));
-    }
-  };
-  add_tags(file->metadata);
-  for (const AVStream* stream : file.streams()) {
-    const char* kind = av_get_media_type_string(stream->codecpar->codec_type);
-    const bool is_attached = is_cover(stream) || is_of(stream, AVMEDIA_TYPE_ATTACHMENT);
-    if (is_attached) format.contents.insert(is_cover(stream) ? "a cover" : "an attachment");
-    if (is_derived(stream) && av_dict_get(stream->metadata, "timecode", nullptr, 0) != nullptr)
-      names.insert("the tag timecode");
-    if (is_attached || is_derived(stream)) continue;
-    add_tags(stream->metadata);
-    if (stream != sound) format.contents.insert(fmt::format("a track of {}", kind != nullptr ? kind : "data"));
-  }
-  format.contents.merge(names);
-  if (file->nb_chapters > 0) format.contents.insert(counted(file->nb_chapters, "chapter"));
-  // Formats disagree on whether the one pair of surround speakers is at the side or at the back.
-  const uint64_t mask = format.speaker_mask, sides = (mask & 0x30) == 0 ? mask & 0x600 : 0;
-  if (format.channels > 2 && mask != 0)
-    format.contents.insert(fmt::format("the speaker positions {:#x}", (mask ^ sides) | sides >> 5));
-}
-
-/// The chunks of a WAV or AIFF file that hold a user's work, and that libav does not read.
-void list_chunks(AudioInput& input, AudioFormat& format) {
-  input.position = 0;
-  SampleChunks all(input);
-  input.position = std::min(all.end, input.size);
-  all.find_more();
-  for (const char* id : {"iXML", "axml", "chna", "cart", "smpl", "_PMX", "MARK", "INST"}) {
-    if (all.chunks.contains(id)) format.contents.insert(fmt::format("the {} chunk", id));
-  }
-}
 
 /// For the containers that libav reads up to a cut without a word.
 bool is_cut(AudioInput& input, std::string_view container) {
@@ -173,7 +135,7 @@ class Decoder : public AudioDecoder {
       whole.emplace(input_, input_.name, "wav", false);
     }
     list_contents(whole ? *whole : file_, whole ? whole->streams().front() : stream_, format);
-    if (whole || (input_.size >= 0 && is_in("aiff"))) list_chunks(input_, format);
+    if (input_.size >= 0) list_unread_contents(input_, file_->iformat->name, format);
     if (is_cut(input_, file_->iformat->name)) note_damage("its end is missing");
     input_.position = position;
   }

@@ -1,6 +1,7 @@
 // Files that the ffmpeg program makes or checks.
 
 #include <fmt/format.h>
+
 #include "base/thread_pool.h"
 #include "tests/io/media_fixture.h"
 #include "tests/support/damage.h"
@@ -267,6 +268,19 @@ TEST_F(WithFfmpeg, WhatCannotBeHeldIsNamedAndInPlaceRefused) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("would lose an attachment"));
   EXPECT_TRUE(bytes("x.webm") == before);
+}
+
+TEST_F(WithFfmpeg, BlocksThatLibavDoesNotReadAreNotLostWithoutAWord) {
+  using namespace std::string_literals;
+  ffmpeg("-i @in.wav @x.flac @x.w64");
+  constexpr size_t kAfterStreamInfo = 42;
+  put("x.flac", bytes("x.flac").insert(kAfterStreamInfo, "\2\0\0\x08riffdata"s));
+  put("x.w64",
+      bytes("x.w64") + "\x56\x62\xf7\xab\x2d\x39\xd2\x11\x86\xc7\0\xc0\x4f\x8e\xdb\x8a\x20"s + std::string(15, '\0'));
+  for (const auto& [name, lost] : {std::pair{"x.flac"s, "the application blocks"s}, {"x.w64", "the markers"}}) {
+    EXPECT_THAT(enhance(fmt::format("@{0} @other-{0}", name)).err, HasSubstr("is written without " + lost));
+    EXPECT_THAT(enhance(fmt::format("@{0} @{0} --overwrite", name)).err, HasSubstr("would lose " + lost));
+  }
 }
 
 TEST_F(WithFfmpeg, ATagInLatin1BecomesUtf8) {
