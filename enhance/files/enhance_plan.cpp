@@ -58,7 +58,7 @@ class FolderPlanner {
       fs::is_directory(source) ? add_folder(source) : add_file(source, source.filename());
     if (inputs_.empty() && plan_.failures == 0)
       throw FileError(paths_.in.front(), "holds no audio outside the folders to write");
-    require_distinct_inputs();
+    index_by_name();
     outputs_.lock(paths_.out);
     outputs_.lock(paths_.residual);
     for (const Input& input : inputs_) {
@@ -132,23 +132,27 @@ class FolderPlanner {
     for (const SourceFile& file : listing.files) add_file(file.path, file.path.lexically_relative(folder));
   }
 
-  void require_distinct_inputs() const {
-    std::map<std::string, const Input*> by_name;
+  void index_by_name() {
     for (const Input& input : inputs_) {
-      const Input& first = *by_name.emplace(input.name, &input).first->second;
+      const Input& first = *by_name_.emplace(input.name, &input).first->second;
       if (first.place != input.place)
         throw UsageError("{} and {} would both become {}", first.path.string(), input.path.string(),
                          (paths_.out / input.name).string());
     }
   }
 
+  /// A format that Quell only reads becomes WAV.
+  fs::path output_name(const Input& input) const {
+    if (is_writable_audio(input.name)) return input.name;
+    fs::path name = fs::path(input.name).replace_extension(".wav");
+    if (is_same_place(paths_.out / input.name, input.path) || by_name_.contains(name))
+      throw FileError(input.path, "Quell does not write its format; enhance it alone, to a .wav");
+    return name;
+  }
+
   void add_job(const Input& input) {
-    if (!is_writable_audio(input.name)) {
-      reporter_.warn(fmt::format("{}: is left out, since Quell does not write its format; enhance it alone, to a .wav",
-                                 input.path.string()));
-      return;
-    }
-    EnhanceJob job{fs::path(input.name).replace_extension(), input.path, paths_.out / input.name};
+    const fs::path name = output_name(input);
+    EnhanceJob job{fs::path(input.name).replace_extension(), input.path, paths_.out / name};
     job.origin = {hash_of_text(input.place.string()),
                   hash_of_text(call_ + input.name.string() + state_of(input.path, /*is_strict=*/true))};
     const fs::path place = place_of(job.out);
@@ -156,7 +160,7 @@ class FolderPlanner {
     job.is_in_place = place == input.place;
     if (job.is_in_place && !is_due_in_place(job)) return;
     if (!job.is_in_place) job.out = if_due(job.out, job.origin);
-    if (!paths_.residual.empty()) job.residual = if_due(paths_.residual / input.name, job.origin);
+    if (!paths_.residual.empty()) job.residual = if_due(paths_.residual / name, job.origin);
     outputs_.claim(job.out);
     outputs_.claim(job.residual);
     if (!job.out.empty() || !job.residual.empty() || paths_.needs_every_recording())
@@ -200,6 +204,7 @@ class FolderPlanner {
   const std::string& call_;
   Reporter& reporter_;
   std::vector<Input> inputs_;
+  std::map<std::string, const Input*> by_name_;
   std::set<std::pair<std::string, std::string>> seen_;
   EnhancePlan plan_;
   int64_t done_ = 0;

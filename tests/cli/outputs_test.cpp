@@ -1,5 +1,7 @@
 // The one rule for outputs, as each command keeps it.
 
+#include "io/outputs.h"
+
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
@@ -7,7 +9,6 @@
 #include "base/read_file.h"
 #include "base/text.h"
 #include "io/audio_writer.h"
-#include "io/outputs.h"
 #include "tests/support/errors.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
@@ -167,9 +168,10 @@ TEST_F(OutputRule, NoRecordingIsSkippedWithoutBeingNamed) {
     EXPECT_THAT(quell(call, as_user).err, AllOf(HasSubstr("locked: cannot be read"), HasSubstr("the rest are done")));
   fs::permissions(folder / "in/locked", fs::perms::owner_all);
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.err, AllOf(HasSubstr("take.001"), HasSubstr("call.amr"), HasSubstr("locked: cannot be read"),
-                                HasSubstr("\\x1b[2J.wav"), Not(HasSubstr("notes")), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(result.err, AllOf(HasSubstr("take.001"), HasSubstr("locked: cannot be read"), HasSubstr("\\x1b[2J.wav"),
+                                Not(HasSubstr("notes")), Not(HasSubstr("\x1b"))));
   EXPECT_TRUE(fs::exists(folder / "out/b.wav"));
+  EXPECT_TRUE(fs::exists(folder / "out/call.wav"));
   EXPECT_EQ(printable("é\n\u009b\x9b"), "é\\x0a\\xc2\\x9b\\x9b");
 }
 

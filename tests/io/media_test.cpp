@@ -218,6 +218,21 @@ TEST_F(WithFfmpeg, APauseInAPhoneCallKeepsItsLength) {
   EXPECT_EQ(read("x.amr").samples.size(), 50 * 160);
 }
 
+TEST_F(WithFfmpeg, InAFolderAFormatThatIsOnlyReadBecomesWav) {
+  std::filesystem::create_directory(path("in"));
+  ffmpeg("-i @in.wav @in/a.tta");
+  EXPECT_EQ(enhance("@in @out --limit=0").status, 0);
+  EXPECT_TRUE(read("out/a.wav").samples == read("in.wav").samples);
+
+  const RunResult in_place = enhance("@in @in --overwrite");
+  EXPECT_EQ(in_place.status, 1);
+  EXPECT_THAT(in_place.err, HasSubstr("a.tta: Quell does not write its format"));
+
+  ffmpeg("-i @in.wav -t 0.5 @in/a.wav");
+  EXPECT_EQ(enhance("@in @second --limit=0").status, 1);
+  EXPECT_TRUE(read("second/a.wav").samples == read("in/a.wav").samples);
+}
+
 TEST_F(WithFfmpeg, OnlyTheSoundChanges) {
   put("x.srt", "1\n00:00:00,200 --> 00:00:00,700\nHello\n");
   put("x.txt",
