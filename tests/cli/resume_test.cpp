@@ -108,6 +108,34 @@ TEST_F(Resume, MoreStepsDoNotChangeWhenShardsCome) {
   EXPECT_FALSE(checkpoint().state.weights == checkpoint("longer").state.weights);
 }
 
+TEST_F(Resume, OneBadPairInAShardIsPassedOverButManyStopTheRun) {
+  write_synthetic_pairs(folder / "many", 8000, 24, 0);
+  const Words words = {"--noisy",
+                       folder / "many/noisy",
+                       "--clean",
+                       folder / "many/clean",
+                       "--pool-mb=0.5",
+                       "--check-pairs=false",
+                       "--hold-out=false",
+                       "--width=8",
+                       "--depth=1",
+                       "--batch=2",
+                       "--clip-seconds=0.2",
+                       "--epochs=1",
+                       "--device=cpu",
+                       "--threads=1"};
+  const auto shorten = [&](const fs::path& path) { write_mono(path, {8000, white_noise(100, 0.1, 1)}, silent); };
+  const std::vector<fs::path> noisy(fs::directory_iterator(folder / "many/noisy"), {});
+  shorten(noisy.front());
+  expect(run_process(call(words, "whole")), 0, "samples); passed over");
+  expect(run_process(call(words + one_step)), 75);
+  expect(run_process(call(words)), 0);
+  expect_same_as("whole");
+
+  std::ranges::for_each(noisy, shorten);
+  expect(run_process(call(words, "all-bad")), 1, "differ in length");
+}
+
 TEST_F(Resume, PretrainingIsNotRepeated) {
   const Words words = {"--activation=sigmoid", "--pretrain-epochs=1", "--target=spectrum", "--optimiser=sgd"};
   expect(train(words + one_step), 75, "Pre-training");

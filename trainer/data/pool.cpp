@@ -123,9 +123,18 @@ std::vector<Holding> Pool::load(int64_t round, Backend& backend, ThreadPool& thr
     // Parts are read in any order, but stored in the plan's, and each is freed as soon as it is.
     std::mutex storing;
     auto next = deliveries.begin();
+    std::atomic<size_t> faults = 0;
     for_each_file(threads, progress, "Reading " + what_, std::ssize(deliveries), [&](int64_t index) {
       if (is_abandoning_) throw Error("the shards are no longer wanted");
-      LoadedPart loaded = fetch_(*deliveries[index].part, loader_->warnings());
+      LoadedPart loaded;
+      try {
+        loaded = fetch_(*deliveries[index].part, loader_->warnings());
+      } catch (const Error& error) {
+        // A run may not go on with mended data, so one bad file in a late shard would cost all of it. But most
+        // of them fail only for a cause that they share, such as a disk that has gone.
+        if (!plan_.has_rounds() || ++faults > std::max<size_t>(deliveries.size() / 2, 1)) throw;
+        loader_->warnings().warn(fmt::format("{}; passed over", error.what()));
+      }
       const std::scoped_lock lock(storing);
       deliveries[index].loaded = std::move(loaded);
       for (; next != deliveries.end() && next->loaded; ++next) {
