@@ -27,6 +27,10 @@ class ImportCommand : public Command {
     outputs_.claim(out_);
     const Model model = import_wts(in_, options_, context.reporter);
     outputs_.write(out_, encode_model(model));
+    if (!context.settings.find("dropout")->was_given())
+      context.reporter.warn(
+          "if the network was trained with dropoutflag=1, its output's level is wrong without --dropout; 0,0 says that "
+          "it was not");
     const DenseConfig& dense = model.config.dense;
     context.reporter.note(fmt::format("Wrote {}: {} frames of context, {} a noise estimate", out_.string(),
                                       dense.context, dense.noise_frames > 0 ? "with" : "without"));

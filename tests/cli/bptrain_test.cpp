@@ -359,6 +359,9 @@ TEST_F(WeightsConversion, ImportedWeightsEnhanceAtTheRightLevel) {
     EXPECT_EQ(read_norm_file(folder / "new.input.norm").scale, noisy.scale);
     EXPECT_EQ(read_norm_file(folder / "new.target.norm").mean, target->mean);
   }
+  const Words plain{"import", "old.wts", "model", "--norm=noisy.norm", "--rate=8000", "--quiet"};
+  EXPECT_THAT(quell(plain).err, HasSubstr("without --dropout"));
+  EXPECT_EQ(quell(plain + Words{"--dropout=0,0"}).err, "");
   EXPECT_THAT(quell({"import", "old.wts", "model", "--norm=noisy.norm", "--rate=16000"}).err,
               HasSubstr("old.wts: has layers of 516,129,129, which do not fit spectra of 257 bins"));
 }
