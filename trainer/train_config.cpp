@@ -30,6 +30,17 @@ void declare_run(Settings& settings, TrainConfig& config) {
   config.pool.declare(settings);
 }
 
+/// As in the recipes. A model that is fine-tuned needs a gentler rate, and a rate that is given was chosen for AdamW.
+void choose_optimiser(TrainConfig& config, const Settings& given) {
+  const auto was_given = [&](const char* name) { return given.find(name)->was_given(); };
+  if (config.model.network != NetworkKind::band || config.fine_tunes || was_given("optimiser") ||
+      was_given("learning-rate"))
+    return;
+  config.optimiser.rule.kind = OptimiserKind::muon;
+  config.optimiser.schedule.peak_rate = 5e-3F;
+  if (!was_given("clip-norm")) config.optimiser.clip_norm = 1;
+}
+
 }  // namespace
 
 void TrainConfig::declare(Settings& settings) {
@@ -39,6 +50,8 @@ void TrainConfig::declare(Settings& settings) {
   clip.declare(settings);
   pretraining.declare(settings);
   optimiser.declare(settings);
+  settings.find("optimiser")->help +=
+      ". Without this and learning-rate, a new band network gets Muon at 0.005, with a clip-norm of 1";
   mixing.declare(settings);
   model.declare(settings);
 }
@@ -109,6 +122,7 @@ void TrainConfig::resolve(const Settings& given, const Device& device, Reporter&
     throw UsageError("pre-training and extra outputs need fixed pairs; make some with quell mix");
   }
   if (model.network == NetworkKind::band && !given.find("batch")->was_given()) batch = kDefaultClips;
+  choose_optimiser(*this, given);
   if (given.find("snr")->was_given() && !given.find("faint-share")->was_given()) mixing.faint_probability = 0;
   if (model.network == NetworkKind::band || mixes) {
     // A GPU's grids count clips in 16 bits, and tensors their rows in 32.

@@ -50,7 +50,7 @@ class OnRanks : public ResumeFixture, public DeviceTest {
 
   const Words many_pairs = {"--noisy", folder / "many/noisy", "--clean", folder / "many/clean"};
   const Words mixtures = {"--speech", folder / "many/clean", "--noise", folder / "many/noisy", "--clip-seconds=0.1"};
-  const Words band = {"--network=band", "--width=16", "--depth=1", "--batch=4", "--clip-norm=1"};
+  const Words band = {"--network=band", "--width=16", "--depth=1", "--batch=4", "--optimiser=adamw", "--clip-norm=1"};
 };
 QUELL_TEST_IN_FP32(OnRanks);
 

@@ -121,6 +121,19 @@ TEST_F(SafeTraining, InitInheritsTheLossAndTheMixingButNotTheSchedule) {
   EXPECT_GT(log_without_times("run").at(0).at("valid_stoi"), 0);
 }
 
+TEST_F(SafeTraining, ANewBandNetworkGetsMuonUnlessTheCallChooses) {
+  const Words data = pairs("good") + Words{"--steps=1"};
+  const auto chosen = [&](const Words& words, const std::string& out) {
+    expect(run(data + words, out), 0);
+    const RunIdentity settings = checkpoint(out).identity;
+    return Words{settings.at("optimiser"), settings.at("learning-rate"), settings.at("clip-norm")};
+  };
+  EXPECT_EQ(chosen(band, "new"), (Words{"muon", "0.005", "1"}));
+  EXPECT_EQ(chosen(band + Words{"--learning-rate=0.002"}, "rate"), (Words{"adamw", "0.002", "0"}));
+  EXPECT_EQ(chosen(band + Words{"--init", folder / "new/model.safetensors"}, "tuned"), (Words{"adamw", "0.001", "0"}));
+  EXPECT_EQ(chosen(small, "dense"), (Words{"adamw", "0.001", "0"}));
+}
+
 TEST_F(SafeTraining, ValidationGivesTheMeasuresOfScore) {
   pairs("other", {}, 3);
   const Words words = {"--valid-noisy",        folder / "other/noisy", "--valid-clean",
