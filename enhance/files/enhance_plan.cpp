@@ -49,8 +49,8 @@ EnhanceJob plan_file(const EnhancePaths& paths, Outputs& outputs) {
 /// Plans a run into folders, where one bad file stops no other and a second call continues the first.
 class FolderPlanner {
  public:
-  FolderPlanner(const EnhancePaths& paths, Outputs& outputs, const std::string& recipe, Reporter& reporter)
-      : paths_(paths), outputs_(outputs), recipe_(recipe), reporter_(reporter) {}
+  FolderPlanner(const EnhancePaths& paths, Outputs& outputs, const std::string& call, Reporter& reporter)
+      : paths_(paths), outputs_(outputs), call_(call), reporter_(reporter) {}
 
   EnhancePlan plan() {
     require_folder_outputs();
@@ -58,7 +58,7 @@ class FolderPlanner {
       fs::is_directory(source) ? add_folder(source) : add_file(source, source.filename());
     if (inputs_.empty() && plan_.failures == 0)
       throw FileError(paths_.in.front(), "holds no audio outside the folders to write");
-    require_distinct_inputs();
+    index_by_name();
     outputs_.lock(paths_.out);
     outputs_.lock(paths_.residual);
     for (const Input& input : inputs_) {
@@ -132,31 +132,35 @@ class FolderPlanner {
     for (const SourceFile& file : listing.files) add_file(file.path, file.path.lexically_relative(folder));
   }
 
-  void require_distinct_inputs() const {
-    std::map<std::string, const Input*> by_name;
+  void index_by_name() {
     for (const Input& input : inputs_) {
-      const Input& first = *by_name.emplace(input.name, &input).first->second;
+      const Input& first = *by_name_.emplace(input.name, &input).first->second;
       if (first.place != input.place)
         throw UsageError("{} and {} would both become {}", first.path.string(), input.path.string(),
                          (paths_.out / input.name).string());
     }
   }
 
+  /// A format that Quell only reads becomes WAV.
+  fs::path output_name(const Input& input) const {
+    if (is_writable_audio(input.name)) return input.name;
+    fs::path name = fs::path(input.name).replace_extension(".wav");
+    if (is_same_place(paths_.out / input.name, input.path) || by_name_.contains(name))
+      throw FileError(input.path, "Quell does not write its format; enhance it alone, to a .wav");
+    return name;
+  }
+
   void add_job(const Input& input) {
-    if (!is_writable_audio(input.name)) {
-      reporter_.warn(fmt::format("{}: is left out, since Quell does not write its format; enhance it alone, to a .wav",
-                                 input.path.string()));
-      return;
-    }
-    EnhanceJob job{fs::path(input.name).replace_extension(), input.path, paths_.out / input.name};
+    const fs::path name = output_name(input);
+    EnhanceJob job{fs::path(input.name).replace_extension(), input.path, paths_.out / name};
     job.origin = {hash_of_text(input.place.string()),
-                  hash_of_text(recipe_ + input.name.string() + state_of(input.path, /*is_strict=*/true))};
+                  hash_of_text(call_ + input.name.string() + state_of(input.path, /*is_strict=*/true))};
     const fs::path place = place_of(job.out);
     if (!seen_.emplace(input.place, place).second) return;  // Another link leads there.
     job.is_in_place = place == input.place;
     if (job.is_in_place && !is_due_in_place(job)) return;
     if (!job.is_in_place) job.out = if_due(job.out, job.origin);
-    if (!paths_.residual.empty()) job.residual = if_due(paths_.residual / input.name, job.origin);
+    if (!paths_.residual.empty()) job.residual = if_due(paths_.residual / name, job.origin);
     outputs_.claim(job.out);
     outputs_.claim(job.residual);
     if (!job.out.empty() || !job.residual.empty() || paths_.needs_every_recording())
@@ -166,12 +170,12 @@ class FolderPlanner {
 
   /// The original is gone after the first time, so not even other options bring a second.
   bool is_due_in_place(EnhanceJob& job) {
-    job.origin.recipe = hash_of_text(recipe_);
+    job.origin.call = hash_of_text(call_);
     const std::optional<Origin> earlier = outputs_.origin_of(job.in, /*under_any_name=*/true);
     if (!earlier) return true;
     if (paths_.needs_every_recording())
       throw FileError(job.in, "is enhanced already, so its spectra or speech times cannot be made");
-    if (earlier->recipe != job.origin.recipe)
+    if (earlier->call != job.origin.call)
       reporter_.warn(
           fmt::format("{}: was enhanced already, by another call, and is not enhanced again", job.in.string()));
     ++done_;
@@ -189,7 +193,7 @@ class FolderPlanner {
           fmt::format("{}: is not as quell enhance wrote it, and is left; --overwrite replaces it", path.string()));
       return {};
     }
-    if (earlier->recipe == origin.recipe) return {};
+    if (earlier->call == origin.call) return {};
     if (earlier->source != origin.source)
       throw FileError(path, "was made from another recording; --overwrite replaces it");
     return path;
@@ -197,9 +201,10 @@ class FolderPlanner {
 
   const EnhancePaths& paths_;
   Outputs& outputs_;
-  const std::string& recipe_;
+  const std::string& call_;
   Reporter& reporter_;
   std::vector<Input> inputs_;
+  std::map<std::string, const Input*> by_name_;
   std::set<std::pair<std::string, std::string>> seen_;
   EnhancePlan plan_;
   int64_t done_ = 0;
@@ -207,11 +212,11 @@ class FolderPlanner {
 
 }  // namespace
 
-EnhancePlan EnhancePaths::plan(Outputs& outputs, const std::string& recipe, Reporter& reporter) const {
-  EnhancePlan plan =
-      is_folder() ? FolderPlanner(*this, outputs, recipe, reporter).plan() : EnhancePlan{{plan_file(*this, outputs)}};
-  for (const fs::path& output : feature_outputs(spectra)) outputs.claim(output);
-  outputs.claim(speech_times);
+EnhancePlan plan_enhancing(const EnhancePaths& paths, Outputs& outputs, const std::string& call, Reporter& reporter) {
+  EnhancePlan plan = paths.is_folder() ? FolderPlanner(paths, outputs, call, reporter).plan()
+                                       : EnhancePlan{{plan_file(paths, outputs)}};
+  for (const fs::path& output : feature_outputs(paths.spectra)) outputs.claim(output);
+  outputs.claim(paths.speech_times);
   return plan;
 }
 

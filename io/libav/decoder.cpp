@@ -4,49 +4,11 @@
 #include "features/resampling/resampler.h"
 #include "io/audio/sample_chunks.h"
 #include "io/byte_order.h"
+#include "io/libav/contents.h"
 #include "io/libav/libav.h"
 
 namespace quell {
 namespace {
-
-void list_contents(const MediaFile& file, const AVStream* sound, AudioFormat& format) {
-  format.tags = tags_of(file->metadata);
-  if (file->iformat->name == std::string_view("ogg")) format.tags.merge(tags_of(sound->metadata));
-  std::set<std::string> names;
-  const auto add_tags = [&](const AVDictionary* tags) {
-    for (const auto& [name, text] : tags_of(tags)) {
-      if (name != "handler_name" && text != "und") names.insert("the tag " + lower_case(name));
-    }
-  };
-  add_tags(file->metadata);
-  for (const AVStream* stream : file.streams()) {
-    const char* kind = av_get_media_type_string(stream->codecpar->codec_type);
-    const bool is_attached = is_cover(stream) || is_of(stream, AVMEDIA_TYPE_ATTACHMENT);
-    if (is_attached) format.contents.insert(is_cover(stream) ? "a cover" : "an attachment");
-    if (is_derived(stream) && av_dict_get(stream->metadata, "timecode", nullptr, 0) != nullptr)
-      names.insert("the tag timecode");
-    if (is_attached || is_derived(stream)) continue;
-    add_tags(stream->metadata);
-    if (stream != sound) format.contents.insert(fmt::format("a track of {}", kind != nullptr ? kind : "data"));
-  }
-  format.contents.merge(names);
-  if (file->nb_chapters > 0) format.contents.insert(counted(file->nb_chapters, "chapter"));
-  // Formats disagree on whether the one pair of surround speakers is at the side or at the back.
-  const uint64_t mask = format.speaker_mask, sides = (mask & 0x30) == 0 ? mask & 0x600 : 0;
-  if (format.channels > 2 && mask != 0)
-    format.contents.insert(fmt::format("the speaker positions {:#x}", (mask ^ sides) | sides >> 5));
-}
-
-/// The chunks of a WAV or AIFF file that hold a user's work, and that libav does not read.
-void list_chunks(AudioInput& input, AudioFormat& format) {
-  input.position = 0;
-  SampleChunks all(input);
-  input.position = std::min(all.end, input.size);
-  all.find_more();
-  for (const char* id : {"iXML", "axml", "chna", "cart", "smpl", "_PMX", "MARK", "INST"}) {
-    if (all.chunks.contains(id)) format.contents.insert(fmt::format("the {} chunk", id));
-  }
-}
 
 /// For the containers that libav reads up to a cut without a word.
 bool is_cut(AudioInput& input, std::string_view container) {
@@ -100,7 +62,7 @@ class Decoder : public AudioDecoder {
       chunks_->is_held = false;
       file_->pb->eof_reached = 0;
     }
-    note_damage(take_complaint({file_.get()}));
+    note_damage(take_logged_error({file_.get()}));
     codec_.reset(avcodec_alloc_context3(avcodec_find_decoder(coding.codec_id)));
     avcodec_parameters_to_context(codec_.get(), &coding);
     codec_->pkt_timebase = stream_->time_base;
@@ -173,7 +135,7 @@ class Decoder : public AudioDecoder {
       whole.emplace(input_, input_.name, "wav", false);
     }
     list_contents(whole ? *whole : file_, whole ? whole->streams().front() : stream_, format);
-    if (whole || (input_.size >= 0 && is_in("aiff"))) list_chunks(input_, format);
+    if (input_.size >= 0) list_unread_contents(input_, file_->iformat->name, format);
     if (is_cut(input_, file_->iformat->name)) note_damage("its end is missing");
     input_.position = position;
   }
@@ -215,7 +177,7 @@ class Decoder : public AudioDecoder {
     constexpr int kMaxFailures = 1000, kMaxPauseBytes = 7;
     for (int failures = 0;;) {
       int status = avcodec_receive_frame(codec_.get(), frame_.get());
-      note_damage(take_complaint({file_.get(), codec_.get()}));
+      note_damage(take_logged_error({file_.get(), codec_.get()}));
       if (status == 0 || status == AVERROR_EOF || failures > 2 * kMaxFailures) return status == 0;
       if (status == AVERROR(EAGAIN)) status = failures < kMaxFailures ? read_packet() : AVERROR_EOF;
       if (status == 0 && packet_->stream_index != stream_->index) continue;
@@ -234,7 +196,7 @@ class Decoder : public AudioDecoder {
       failures = status == 0 ? 0 : failures + 1;
       if (status == 0 || status == AVERROR_EOF)
         status = avcodec_send_packet(codec_.get(), status == 0 ? packet_.get() : nullptr);
-      note_damage(take_complaint({file_.get(), codec_.get()}));
+      note_damage(take_logged_error({file_.get(), codec_.get()}));
       if (status < 0 && status != AVERROR_EOF) note_damage("a packet cannot be decoded");
     }
   }

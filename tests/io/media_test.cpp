@@ -1,6 +1,7 @@
 // Files that the ffmpeg program makes or checks.
 
 #include <fmt/format.h>
+
 #include "base/thread_pool.h"
 #include "tests/io/media_fixture.h"
 #include "tests/support/damage.h"
@@ -217,6 +218,21 @@ TEST_F(WithFfmpeg, APauseInAPhoneCallKeepsItsLength) {
   EXPECT_EQ(read("x.amr").samples.size(), 50 * 160);
 }
 
+TEST_F(WithFfmpeg, InAFolderAFormatThatIsOnlyReadBecomesWav) {
+  std::filesystem::create_directory(path("in"));
+  ffmpeg("-i @in.wav @in/a.tta");
+  EXPECT_EQ(enhance("@in @out --limit=0").status, 0);
+  EXPECT_TRUE(read("out/a.wav").samples == read("in.wav").samples);
+
+  const RunResult in_place = enhance("@in @in --overwrite");
+  EXPECT_EQ(in_place.status, 1);
+  EXPECT_THAT(in_place.err, HasSubstr("a.tta: Quell does not write its format"));
+
+  ffmpeg("-i @in.wav -t 0.5 @in/a.wav");
+  EXPECT_EQ(enhance("@in @second --limit=0").status, 1);
+  EXPECT_TRUE(read("second/a.wav").samples == read("in/a.wav").samples);
+}
+
 TEST_F(WithFfmpeg, OnlyTheSoundChanges) {
   put("x.srt", "1\n00:00:00,200 --> 00:00:00,700\nHello\n");
   put("x.txt",
@@ -267,6 +283,19 @@ TEST_F(WithFfmpeg, WhatCannotBeHeldIsNamedAndInPlaceRefused) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("would lose an attachment"));
   EXPECT_TRUE(bytes("x.webm") == before);
+}
+
+TEST_F(WithFfmpeg, BlocksThatLibavDoesNotReadAreNotLostWithoutAWord) {
+  using namespace std::string_literals;
+  ffmpeg("-i @in.wav @x.flac @x.w64");
+  constexpr size_t kAfterStreamInfo = 42;
+  put("x.flac", bytes("x.flac").insert(kAfterStreamInfo, "\2\0\0\x08riffdata"s));
+  put("x.w64",
+      bytes("x.w64") + "\x56\x62\xf7\xab\x2d\x39\xd2\x11\x86\xc7\0\xc0\x4f\x8e\xdb\x8a\x20"s + std::string(15, '\0'));
+  for (const auto& [name, lost] : {std::pair{"x.flac"s, "the application blocks"s}, {"x.w64", "the markers"}}) {
+    EXPECT_THAT(enhance(fmt::format("@{0} @other-{0}", name)).err, HasSubstr("is written without " + lost));
+    EXPECT_THAT(enhance(fmt::format("@{0} @{0} --overwrite", name)).err, HasSubstr("would lose " + lost));
+  }
 }
 
 TEST_F(WithFfmpeg, ATagInLatin1BecomesUtf8) {
