@@ -20,7 +20,7 @@ namespace quell {
 struct TeamJob {
   std::variant<ApplyMasks, MaskGradients, HopPowers, MeasureFrames, FrameGradients, ShortFrameGradients, ClipLosses,
                RenderTracks, RenderResponses, ApplyResponses, MeasureBandwidth, DesignFilters, MeasureTracks, FindGains,
-               AddTracks, RecordFrames, RecordSamples, MuteStarts, CodeFrames>
+               AddTracks, QuantiseFrames, RecordSamples, MuteStarts, CodeFrames>
       kind;
 };
 

@@ -2,13 +2,14 @@
 """Builds the built-in models' corpus from its public sources.
 
 Writes OUT/{speech,noise,rooms}/NAME/*.flac at 48 kHz, each source with the measures of all its files in measures.tsv.
-Then OUT/credits.md, and OUT/corpus.ini with the keys that give `quell train` the corpus. A source that is finished is
+Then OUT/speech/singing, which is made of that speech, OUT/credits.md, and OUT/corpus.ini with the keys that give `quell train` the corpus. A source that is finished is
 passed over, and one that fails does not stop the rest.
 """
 
 import argparse
 import csv
 import dataclasses
+import random
 import sys
 import tempfile
 from collections import Counter
@@ -18,7 +19,10 @@ from pathlib import Path
 
 import soundfile
 from recordings import RATE, Measures, prepare
+from singing import sung
 from sources import Source, SourceError, read_sources
+
+SINGING_WEIGHT, SONGS, SECONDS_IN_SONG = 0.35, 144, 5
 
 
 def convert(number: int, path: Path, *, kind: str, folder: Path, least_floor_db: float) -> Measures:
@@ -51,12 +55,23 @@ def build(source: Source, out: Path, least_floor_db: float) -> None:
     print(f"{source.kind}/{source.name}: {hours:.2f} h; of {len(files)} files, dropped {reasons}", flush=True)
 
 
-def training_keys(sources: list[Source], out: Path) -> str:
-    lines = [f"rooms = {out / 'rooms'}"] if any(source.kind == "rooms" for source in sources) else []
+def add_singing(speech: list[Path], out: Path) -> None:
+    files = sorted(path for folder in speech for path in folder.glob("*.flac"))
+    with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as name:
+        folder = Path(name, "songs")
+        folder.mkdir()
+        for number, path in enumerate(random.Random(0).sample(files, min(SONGS, len(files)))):
+            words, _ = soundfile.read(path, frames=SECONDS_IN_SONG * RATE)
+            soundfile.write(folder / f"{number:05}.flac", sung(words, number), RATE)
+        folder.rename(out)
+
+
+def training_keys(weights: dict[Path, float], out: Path) -> str:
+    lines = [f"rooms = {out / 'rooms'}"] if any(folder.parent.name == "rooms" for folder in weights) else []
     for kind in ("speech", "noise"):
-        if chosen := [source for source in sources if source.kind == kind]:
-            lines += [f"{kind} = {out / kind / source.name}" for source in chosen]
-            lines.append(f"{kind}-weights = {','.join(f'{source.weight:g}' for source in chosen)}")
+        if chosen := [folder for folder in weights if folder.parent.name == kind]:
+            lines += [f"{kind} = {folder}" for folder in chosen]
+            lines.append(f"{kind}-weights = {','.join(f'{weights[folder]:g}' for folder in chosen)}")
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -80,7 +95,13 @@ def main() -> None:
             failed.append(source.name)
     if failed:
         sys.exit(f"These sources are missing: {', '.join(failed)}. Try again, or take them out of {options.table}")
-    (out / "corpus.ini").write_text(training_keys(sources, out), "utf-8")
+    weights = {out / source.kind / source.name: source.weight for source in sources}
+    singing = out / "speech/singing"
+    if speech := [folder for folder in weights if folder.parent == singing.parent]:
+        if not singing.exists():
+            add_singing(speech, singing)
+        weights[singing] = SINGING_WEIGHT
+    (out / "corpus.ini").write_text(training_keys(weights, out), "utf-8")
     (out / "credits.md").write_text("".join(f"- {s.credit} ({s.licence}): {s.address}\n" for s in sources), "utf-8")
 
 

@@ -40,7 +40,7 @@ $is_public || ((${#train_options[@]} > 0)) || { echo "$usage" >&2 && exit 2; }
 
 build_quell
 if $is_public; then
-  install_packages git ca-certificates ffmpeg
+  install_packages git curl ca-certificates ffmpeg
   find_python numpy scipy soundfile soxr || die "this needs the Python packages numpy, scipy, soundfile and soxr"
   "$python" -B "$recipe/corpus.py" "$work/corpus"
 fi

@@ -20,14 +20,16 @@ class Source:
     weight: float
     licence: str
     credit: str
-    address: str  # A git repository, or "debian:PACKAGE=VERSION".
-    checksum: str  # The commit, whose hash covers every file in it, or the package's SHA-256.
+    address: str  # A git repository, a .tar.gz file, or "debian:PACKAGE=VERSION".
+    checksum: str  # The commit, whose hash covers every file in it, or the file's SHA-256.
     wants: Callable[[str], object]
 
     def download(self, folder: Path) -> list[Path]:
         """Brings the wanted files into an empty folder."""
         if self.address.startswith("debian:"):
-            self._unpack(folder)
+            self._unpack_package(folder)
+        elif self.address.endswith(".tar.gz"):
+            self._unpack_archive(folder)
         else:
             self._check_out(folder)
         files = sorted(p for p in folder.rglob("*") if p.is_file() and self.wants(p.relative_to(folder).as_posix()))
@@ -35,12 +37,24 @@ class Source:
             raise SourceError(f"{self.address} has none of the files that are listed")
         return files
 
-    def _unpack(self, folder: Path) -> None:
+    def _verify(self, file: Path) -> None:
+        with file.open("rb") as contents:
+            found = hashlib.file_digest(contents, "sha256").hexdigest()
+        if found != self.checksum:
+            raise SourceError(f"{self.address} has the checksum {found}, not {self.checksum}")
+
+    def _unpack_package(self, folder: Path) -> None:
         _run(folder, "apt-get", "download", "-qq", self.address.removeprefix("debian:"))
         package = next(folder.glob("*.deb"))
-        if (found := hashlib.sha256(package.read_bytes()).hexdigest()) != self.checksum:
-            raise SourceError(f"{self.address} has the checksum {found}, not {self.checksum}")
+        self._verify(package)
         _run(folder, "dpkg-deb", "--extract", package.name, ".")
+
+    def _unpack_archive(self, folder: Path) -> None:
+        _run(folder, "curl", "--fail", "--silent", "--show-error", "--location", "--output", "archive", self.address)
+        self._verify(folder / "archive")
+        names = "\n".join(filter(self.wants, _run(folder, "tar", "-tzf", "archive").splitlines()))
+        _run(folder, "tar", "-xzf", "archive", "--verbatim-files-from", "--files-from=-", given=names)
+        (folder / "archive").unlink()
 
     def _check_out(self, folder: Path) -> None:
         # Some repositories hold gigabytes besides, so only the wanted files are fetched.

@@ -1,6 +1,8 @@
 """recipes/default/corpus.py, on a repository of synthetic recordings."""
 
 import csv
+import hashlib
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -58,4 +60,26 @@ def test_bad_speech_is_dropped_and_a_wrong_commit_fails_without_stopping_the_res
 
     table.write_text(HEADER + good)
     subprocess.run(command, check=True)
-    assert (out / "corpus.ini").read_text() == f"speech = {out / 'speech/voices'}\nspeech-weights = 2\n"
+    speech = out / "speech"
+    assert (out / "corpus.ini").read_text() == (
+        f"speech = {speech / 'voices'}\nspeech = {speech / 'singing'}\nspeech-weights = 2,0.35\n"
+    )
+    song, _ = soundfile.read(speech / "singing/00000.flac")
+    assert len(song) > len(samples) + 2 * 0.2 * rate, "no vowel is held"
+    assert np.abs(np.diff(song)).max() < 3 * np.abs(np.diff(samples)).max(), "a note starts or ends with a click"
+
+
+def test_an_archive_gives_the_listed_files_only_if_its_checksum_is_right(tmp_path):
+    publish(tmp_path / "published")
+    archive = Path(shutil.make_archive(tmp_path / "sounds", "gztar", tmp_path, "published"))
+    table, out = tmp_path / "sources.tsv", tmp_path / "corpus"
+
+    def status_with(checksum):
+        table.write_text(f"{HEADER}noise\tsounds\t1\tCC0\tSynthetic\t{archive.as_uri()}\t{checksum}\t/(clean|noise).*wav$\n")
+        command = [sys.executable, "-B", RECIPE / "corpus.py", out, "--table", table]
+        return subprocess.run(command, capture_output=True, check=False).returncode
+
+    assert status_with("0" * 64) == 1
+    assert not list((out / "noise").iterdir())
+    assert status_with(hashlib.sha256(archive.read_bytes()).hexdigest()) == 0
+    assert len(list((out / "noise/sounds").glob("*.flac"))) == 2

@@ -244,23 +244,6 @@ TEST_P(Mixing, GivesSamplesThatOpenWithDigitalSilenceIfMuted) {
   EXPECT_TRUE(matches(backend(), noisy, 2 * expected, 1e-5));
 }
 
-TEST_P(Mixing, AutomaticGainEvensOutTheMixtureAndItsTargetAlike) {
-  MixerOptions options = plain_options();
-  options.snr_db = {20, 20};
-  const Spectra before = mix_with(options);
-  options.automatic_gain_probability = 1;
-  options.automatic_gain = {0.9, 0.9};
-  const Spectra after = mix_with(options);
-  const auto powers = [](const Reference& spectra) { return Reference(spectra.square().rowwise().sum()); };
-  const Reference gains = (powers(after.noisy) / powers(before.noisy)).sqrt();
-  EXPECT_LT(relative_error(after.clean, before.clean.colwise() * gains.col(0)), 1e-5);
-  EXPECT_LT(gains.maxCoeff(), std::pow(10, 0.9) + 1e-3);
-  // The arithmetic mean over the geometric one, in nepers.
-  const auto spread = [&](const Reference& all) { return std::log(powers(all).mean()) - powers(all).log().mean(); };
-  EXPECT_GT(gains.maxCoeff() / gains.minCoeff(), 3);
-  EXPECT_LT(spread(after.noisy), spread(before.noisy));
-}
-
 TEST_P(Mixing, ACodecAddsTheNoiseAskedForToTheNoisySideAlone) {
   MixerOptions options = plain_options();
   const Spectra before = mix_with(options);

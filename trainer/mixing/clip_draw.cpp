@@ -204,17 +204,12 @@ class ClipDraw {
 
   void draw_recorder() {
     Recorder& recorder = plan_.recorder;
-    recorder.usual_power = speech().power;
-    for (const Track& part : background()) recorder.usual_power += part.power;
-    if (chance(options_.automatic_gain_probability)) {
-      recorder.compression = within(options_.automatic_gain);
-      recorder.decay =
-          std::exp(-static_cast<float>(palette_.framing.hop) / palette_.framing.rate / log_within({0.05, 0.4}));
-    }
+    float power = speech().power;
+    for (const Track& part : background()) power += part.power;
     // Rounding adds a twelfth of a step's square.
     if (chance(options_.codec_probability))
       recorder.codec_step = std::sqrt(12.0F) * amplitude_of(-within(options_.codec_snr_db));
-    const auto deviation = static_cast<float>(std::sqrt(recorder.usual_power / palette_.window_energy));
+    const auto deviation = static_cast<float>(std::sqrt(power / palette_.window_energy));
     if (chance(options_.clipping_probability))
       recorder.ceiling = deviation * amplitude_of(within(options_.clipping_db));
     if (chance(options_.dc_probability))

@@ -53,9 +53,7 @@ Mixer make_dynamic_mixer(TrainingBackend& backend, const Framing& framing, int c
   while (palette.hums.size() < kHums) palette.hums.push_back(add(hum_period(random)));
 
   MixerSize size{clips, samples};
-  size.has_recorder = options.automatic_gain_probability + options.codec_probability + options.clipping_probability +
-                          options.dc_probability >
-                      0;
+  size.has_recorder = options.codec_probability + options.clipping_probability + options.dc_probability > 0;
   if (options.room_probability > 0 || options.distant_probability > 0) {
     for (const Take& room : recordings.rooms) palette.rooms.push_back(add(room));
     const int longest = std::max(static_cast<int>(options.room_seconds * framing.rate), 1);

@@ -177,17 +177,9 @@ struct Track {
 
 /// What a phone or a recorder does to the mixture. A zero turns each effect off.
 struct Recorder {
-  float compression = 0;  ///< The part of each decibel away from the usual power that automatic gain takes back.
-  float decay = 0;        ///< Of its memory, from frame to frame.
-  float usual_power = 0;
   float codec_step = 0;  ///< Against the deviation of a band's values.
   float ceiling = 0;     ///< Where the samples clip.
   float dc_offset = 0;
-
-  QUELL_HOST_DEVICE float gain_at(float power) const {
-    constexpr float kFaintest = 0.01F;  // Which bounds the gain.
-    return powf(fmaxf(power / usual_power, kFaintest), -compression / 2);
-  }
 };
 
 /// The clean clip is the target, or without one the speech. The noisy clip is the sum of all tracks but the target.

@@ -128,7 +128,7 @@ void Mixer::mix_spectra(const int64_t* step, TensorView noisy, TensorView clean)
   backend_.run({MeasureTracks{batch}});
   backend_.run({FindGains{batch, static_cast<float>(batch.samples.cols) / static_cast<float>(hop_)}});
   backend_.run({AddTracks{batch, noisy, clean}});
-  if (has_recorder_) backend_.run({RecordFrames{batch, noisy, clean}});
+  if (has_recorder_) backend_.run({QuantiseFrames{batch, noisy}});
 }
 
 void Mixer::mix_samples(const int64_t* step, TensorView noisy, TensorView clean) const {

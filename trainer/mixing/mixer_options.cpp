@@ -102,8 +102,6 @@ void MixerOptions::declare(Settings& settings) {
   settings.add("level-change", level_change_db, {0, 60}, "by at most this many dB");
   add_range(settings, "level-change-seconds", level_change_seconds, {0.001, 60}, "over this time");
 
-  add_probability("automatic-gain-share", automatic_gain_probability, "that passes through automatic gain");
-  add_range(settings, "automatic-gain", automatic_gain, {0, 1}, "the part of each change of level that it takes back");
   add_probability("codec-share", codec_probability, "whose noisy side is quantised as by a transform codec");
   add_range(settings, "codec-snr", codec_snr_db, {0, 60}, "in each of its bands, in dB");
   add_probability("clipping-share", clipping_probability, "whose noisy side clips, for a band network");

@@ -72,8 +72,6 @@ struct MixerOptions {
   double level_change_db = 12;
   Range level_change_seconds = {0.01, 1};
 
-  double automatic_gain_probability = 0;
-  Range automatic_gain = {0.3, 0.9};
   double codec_probability = 0;
   Range codec_snr_db = {5, 20};
   double clipping_probability = 0;

@@ -80,7 +80,7 @@ void migrate_training_settings(RunIdentity& settings) {
   if (!settings.contains("snr")) return;
   settings.insert({{"source-balance", "1"}, {"synthetic-rooms", "0"}, {"dereverberate", "false"}});
   for (const char* name : {"faint", "hum", "wind", "whisper", "thin-voice", "high-pass", "matched-band", "wide-band",
-                           "muted-start", "pause", "automatic-gain", "codec", "clipping"}) {
+                           "muted-start", "pause", "codec", "clipping", "dc"}) {
     settings.emplace(fmt::format("{}-share", name), "0");
   }
 }
