@@ -8,7 +8,7 @@
 namespace quell::gpu {
 namespace {
 
-constexpr size_t kWorkspaceBytes = 48 << 20;  // For the partial gradients of width 128; cuBLAS asks for 32.
+constexpr size_t kWorkspaceBytes = 32 << 20;  // As much as cuBLAS asks for.
 
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
 

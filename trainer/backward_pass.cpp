@@ -102,8 +102,6 @@ void BackwardPass::run_layer(size_t index, GradientSink& sink) {
     }
     if (node->operation.as<Linear>() != nullptr) {
       run_product(index, *node, sink);
-    } else if (node->operation.as<Add>() != nullptr) {
-      for (const int input : node->inputs) add_to(step.flows[input], result.held);
     } else {
       run_operation(step, *node, sink);
     }
@@ -149,9 +147,14 @@ void BackwardPass::run_product(size_t index, const Node& node, GradientSink& sin
 
 void BackwardPass::run_operation(Step& step, const Node& node, GradientSink& sink) {
   OpGradients gradients{step.flows[node.output].held};
+  const bool passes_gradient = node.operation.visit([](const auto& kind) { return kind.passes_gradient(); });
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     Flow& input = step.flows[node.inputs[i]];
-    gradients.inputs[i] = {input.own, std::exchange(input.held, input.own)};
+    if (passes_gradient) {
+      add_to(input, gradients.output);
+    } else {
+      gradients.inputs[i] = {input.own, std::exchange(input.held, input.own)};
+    }
   }
   std::copy_n(step.gradients.begin() + node.first_parameter, node.parameter_count, gradients.parameters);
   backend_.backward(node.operation, forward_.call_of(step.stage, node), gradients);

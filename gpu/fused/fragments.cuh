@@ -28,6 +28,12 @@ struct Fragment {
 #endif
     return result;
   }
+
+  /// To unpadded rows of `cols` values.
+  __device__ void write(Bf16* corner, int cols) const {
+    for (int p = 0; p < 4; ++p)
+      *reinterpret_cast<uint32_t*>(corner + (own_row() + 8 * (p % 2)) * cols + own_col() + 8 * (p / 2)) = pairs[p];
+  }
 };
 
 /// The second factor of a product wants its pairs in neighbouring registers row by row. Loading a square in that order
@@ -74,17 +80,12 @@ struct Sums {
   }
 
   /// To unpadded rows of `cols` values, of which the first `rows` exist.
-  __device__ void write(float* corner, int cols, int rows = kSide) const {
+  __device__ void write(float* corner, int cols, int rows) const {
     for (int p = 0; p < 4; ++p) {
       const int row = own_row() + 8 * (p % 2);
       if (row >= rows) continue;
       *reinterpret_cast<float2*>(corner + row * cols + own_col() + 8 * (p / 2)) = {values[2 * p], values[2 * p + 1]};
     }
-  }
-
-  __device__ void write_transposed(float* corner, int cols) const {
-    for (int i = 0; i < 8; ++i)
-      corner[(own_col() + i % 2 + 8 * (i / 4)) * cols + own_row() + 8 * half_of(i)] = values[i];
   }
 };
 

@@ -113,15 +113,16 @@ class BackwardProducts {
     }
 #pragma unroll
     for (int k = 0; k < Width; k += kSide) {
-      by_out_[0][k / kSide].write_transposed(terms.out_weights.term(blockIdx.x) + k * Width + first_channel(), Width);
+      by_out_[0][k / kSide].rounded().transposed().write(
+          terms.out_weights.term<Bf16>(blockIdx.x) + k * Width + first_channel(), Width);
     }
-    if constexpr (!kSpills) write_in_gradient<Width>(by_in_, terms.in_weights.term(blockIdx.x));
+    if constexpr (!kSpills) write_in_gradient<Width>(by_in_, terms.in_weights.term<Bf16>(blockIdx.x));
   }
 
   /// A block's last work. `number` is that of each of the `count` tiles that it has run.
   template <class Number>
   __device__ void multiply_spilled(const LayerTerms& terms, int count, const Number& number) {
-    if constexpr (kSpills) spilled_.multiply(count, number, tiles_, terms.in_weights.term(blockIdx.x));
+    if constexpr (kSpills) spilled_.multiply(count, number, tiles_, terms.in_weights.term<Bf16>(blockIdx.x));
   }
 
  private:
@@ -219,16 +220,17 @@ class BackwardProducts {
   Sums by_in_[kSpills ? 1 : Parts][kSpills ? 1 : Width / kSide] = {};
 };
 
+/// The matrices are nearly all of the bytes. Rounding their terms costs less precision than their bf16 factors have.
 template <class Layer>
 LayerTerms add_terms(PartialGradients& partials, const Layer& gradients, int blocks) {
-  return {partials.add(gradients.norm, blocks), partials.add(gradients.in_weights, blocks),
-          partials.add(gradients.in_bias, blocks), partials.add(gradients.out_weights, blocks),
+  return {partials.add(gradients.norm, blocks), partials.add(gradients.in_weights, blocks, Precision::bf16),
+          partials.add(gradients.in_bias, blocks), partials.add(gradients.out_weights, blocks, Precision::bf16),
           partials.add(gradients.out_bias, blocks)};
 }
 
 /// So that the terms of all blocks fit the workspace.
 inline int most_backward_blocks(const Queue& queue, int width) {
-  return static_cast<int>(queue.workspace_bytes / sizeof(float) / (4 * width * width + 128 * width));
+  return static_cast<int>(queue.workspace_bytes / (sizeof(Bf16) * 4 * width * width + sizeof(float) * 128 * width));
 }
 
 }  // namespace quell::gpu::fused

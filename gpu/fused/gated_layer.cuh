@@ -168,11 +168,11 @@ __device__ void add_weight_gradient(Sums (&sums)[Parts][Width / kSide], const Fr
 }
 
 template <int Width, int Parts>
-__device__ void write_in_gradient(const Sums (&sums)[Parts][Width / kSide], float* term) {
+__device__ void write_in_gradient(const Sums (&sums)[Parts][Width / kSide], Bf16* term) {
 #pragma unroll
   for (int k = 0; k < Width; k += kSide) {
     for (int part = 0; part < Parts; ++part)
-      sums[part][k / kSide].write(term + (part * Width + first_channel()) * Width + k, Width);
+      sums[part][k / kSide].rounded().write(term + (part * Width + first_channel()) * Width + k, Width);
   }
 }
 

@@ -8,12 +8,16 @@ namespace quell::gpu {
 /// A gradient as `count` terms, each written by one part of a kernel.
 struct Terms {
   TensorView total;
-  float* values = nullptr;
+  void* values = nullptr;
   int count = 0;
+  Precision precision = Precision::fp32;
 
   QUELL_HOST_DEVICE int stride() const { return round_up(total.cols, 32); }
   QUELL_HOST_DEVICE int size() const { return total.rows * stride(); }
-  QUELL_HOST_DEVICE float* term(int index) const { return values + int64_t{index} * size(); }
+  template <class T = float>
+  QUELL_HOST_DEVICE T* term(int index) const {
+    return static_cast<T*>(values) + int64_t{index} * size();
+  }
 };
 
 /// Lays out the terms of several gradients in a queue's workspace, and adds them up in a fixed order.
@@ -21,7 +25,7 @@ class PartialGradients {
  public:
   explicit PartialGradients(const Queue& queue) : queue_(queue) {}
 
-  Terms add(const TensorView& total, int count);
+  Terms add(const TensorView& total, int count, Precision precision = Precision::fp32);
   /// Follows the kernel that writes the terms.
   void sum() const;
 
@@ -34,7 +38,7 @@ class PartialGradients {
  private:
   Queue queue_;
   List list_;
-  size_t used_ = 0;
+  size_t used_bytes_ = 0;
 };
 
 }  // namespace quell::gpu

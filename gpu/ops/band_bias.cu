@@ -13,9 +13,7 @@ void forward(const Queue& queue, const BandBias& /*kind*/, const OpCall& call) {
 void backward(const Queue& queue, const BandBias& /*kind*/, const OpCall& call, const OpGradients& gradients) {
   const auto term = [=] __device__(int frame, int band, int col) {
     if (frame >= call.shape.all_frames() || col >= call.output.cols) return Floats{};
-    const Floats dy = load_group(gradients.output, frame * call.shape.bands + band, col);
-    give(gradients.inputs[0], frame * call.shape.bands + band, col, dy);
-    return dy;
+    return load_group(gradients.output, frame * call.shape.bands + band, col);
   };
   sum_terms(queue, call.shape.all_frames(), term, gradients.parameters[0]);
 }

@@ -4,8 +4,9 @@
 
 namespace quell {
 
-/// a + b. It has no derivative of its own: the backward pass hands the output's gradient on to both inputs.
+/// a + b
 struct Add : OperationBase {
+  static bool passes_gradient() { return true; }
   static void forward(CpuBackend& cpu, const OpCall& call);
   static onnx::Value to_onnx(const onnx::Call& call);
 };

@@ -17,7 +17,6 @@ void BandBias::forward(CpuBackend& cpu, const OpCall& call) {
 
 void BandBias::backward(CpuBackend& cpu, const OpCall& call, const OpGradients& gradients) {
   cpu.sum_in_parts(call.output.rows, gradients.parameters[0], [&](Rows rows, const TensorView& part) {
-    give(gradients.inputs[0], rows, rows.of(gradients.output));
     for (int row = rows.first; row < rows.end(); ++row) {
       cpu::row_of(part, row % call.shape.bands) += cpu::row_of(gradients.output, row);
     }

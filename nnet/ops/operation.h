@@ -65,6 +65,8 @@ struct OperationBase {
   static int state_frames() { return 0; }
   /// Whether its output depends on later frames.
   static bool looks_ahead() { return false; }
+  /// Whether the gradient by each input is that by the output, which the backward pass then hands on without a copy.
+  static bool passes_gradient() { return false; }
   /// For one row.
   static int64_t multiply_adds(int /*input_cols*/, int /*bands*/) { return 0; }
 };

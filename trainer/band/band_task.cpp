@@ -17,8 +17,6 @@ class MixedDataset final : public Dataset {
       : backend_(context.backend),
         clips_(context, config, std::move(corpus)),
         steps_per_epoch_(std::max<int64_t>(clips_.speech_samples() / config.clip_samples() / config.batch, 1)),
-        noisy_(backend_, clips_.mixer().shape().clips, config.clip_samples()),
-        clean_(backend_, clips_.mixer().shape().clips, config.clip_samples()),
         counter_(backend_, 1) {}
 
   int64_t steps_per_epoch() const override { return steps_per_epoch_; }
@@ -27,15 +25,14 @@ class MixedDataset final : public Dataset {
     backend_.await_background();
     if (step != planned_) {
       plan(step);
-      mix();
+      start_mixing();
     }
     plan(step + 1);
   }
 
-  void fill(const Batch& batch, const int64_t* /*step*/) override {
-    backend_.convert(noisy_, batch.input);
-    backend_.convert(clean_, batch.target);
-    backend_.in_background([&] { mix(); });
+  void fill(const Batch& batch, const int64_t* step) override {
+    clips_.mixer().finish_samples(step, batch.input, batch.target);
+    backend_.in_background([&] { start_mixing(); });
   }
 
  private:
@@ -44,12 +41,11 @@ class MixedDataset final : public Dataset {
     counter_.upload(backend_, {&planned_, 1});
   }
 
-  void mix() const { clips_.mixer().mix_samples(counter_.data(), noisy_, clean_); }
+  void start_mixing() const { clips_.mixer().start_samples(counter_.data()); }
 
   TrainingBackend& backend_;
   MixedClips clips_;
   int64_t steps_per_epoch_;
-  Tensor noisy_, clean_;
   int64_t planned_ = -1;
   Buffer<int64_t> counter_;  ///< Its copy on the device.
 };

@@ -16,6 +16,8 @@ using std::numbers::pi;
 
 // Enough that the copies cost a GPU nothing, and few enough that it never waits long for the planner.
 constexpr int kPlannedSteps = 8;
+// One step's clips may be finished after the next step is planned.
+constexpr int kHeldSteps = 2 * kPlannedSteps;
 
 /// Lanczos kernels. What little they alias is in the clean clip too.
 std::vector<Interpolation> interpolation_table() {
@@ -62,11 +64,9 @@ Mixer::Mixer(TrainingBackend& backend, const Framing& framing, const MixerSize& 
       has_recorder_(size.has_recorder),
       pool_(std::move(pool)),
       planner_(std::move(planner)),
-      plans_(backend, kPlannedSteps * size.clips),
-      batch_{{size.clips, static_cast<int>(framing.frame_count(size.samples))},
-             framing.rate,
-             plans_.data(),
-             kPlannedSteps},
+      plans_(backend, kHeldSteps * size.clips),
+      batch_{
+          {size.clips, static_cast<int>(framing.frame_count(size.samples))}, framing.rate, plans_.data(), kHeldSteps},
       stft_(backend, framing),
       interpolation_(backend, interpolation_table()) {
   if (size.longest_room > 0) rooms_.emplace(backend, room_block_at(framing.rate), size);
@@ -96,7 +96,7 @@ void Mixer::prepare(int64_t step, int64_t end) {
   for (int64_t planned = step; planned < end_planned_; ++planned) {
     for (int clip = 0; clip < shape().clips; ++clip) plans.push_back(planner_(planned, clip));
   }
-  plans_.upload(backend_, plans, step % kPlannedSteps * shape().clips);
+  plans_.upload(backend_, plans, step % kHeldSteps * shape().clips);
 }
 
 MixBatch Mixer::batch_at(const int64_t* step) const {
@@ -131,10 +131,9 @@ void Mixer::mix_spectra(const int64_t* step, TensorView noisy, TensorView clean)
   if (has_recorder_) backend_.run({QuantiseFrames{batch, noisy}});
 }
 
-void Mixer::mix_samples(const int64_t* step, TensorView noisy, TensorView clean) const {
+void Mixer::finish_samples(const int64_t* step, TensorView noisy, TensorView clean) const {
   require_shape(noisy, shape().clips, batch_.samples.cols, "a batch of noisy clips");
   require_shape(clean, noisy.rows, noisy.cols, "a batch of clean clips");
-  mix_spectra(step, noisy_, clean_);
   stft_.synthesise(noisy_, noisy);
   stft_.synthesise(clean_, clean);
   if (has_recorder_) backend_.run({RecordSamples{batch_at(step), noisy}});

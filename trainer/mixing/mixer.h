@@ -36,7 +36,13 @@ class Mixer {
   // These give the clips of the step `*step`, a counter on the device. They can be recorded.
   void mix_spectra(const int64_t* step, TensorView noisy, TensorView clean) const;
   /// Needs a framing whose window also serves for synthesis.
-  void mix_samples(const int64_t* step, TensorView noisy, TensorView clean) const;
+  void mix_samples(const int64_t* step, TensorView noisy, TensorView clean) const {
+    start_samples(step);
+    finish_samples(step, noisy, clean);
+  }
+  // Its two parts. The first has most of the work, and writes only to the mixer.
+  void start_samples(const int64_t* step) const { mix_spectra(step, noisy_, clean_); }
+  void finish_samples(const int64_t* step, TensorView noisy, TensorView clean) const;
 
  private:
   /// What convolution with room impulse responses needs.
