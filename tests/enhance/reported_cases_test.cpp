@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 #include <numeric>
 
 #include "enhance/built_in_model.h"
@@ -142,14 +143,16 @@ TEST_P(ReportedCases, SpeechAfterMinutesOfSilenceOrANanHasTheUsualQuality) {
 }
 
 TEST_P(ReportedCases, QuietSpeechRecoversHalfASecondAfterAKnock) {
-  constexpr int kStart = 2 * kRate;
   constexpr int kLength = kRate / 5;
-  std::vector<float> noisy = scaled(with_noise(speech, 20), std::pow(10, (-55 - level_db(speech)) / 20));
-  const auto level_after = [&] {
-    return level_db(std::span<const float>(enhance(noisy)).subspan(kStart + kLength + kRate / 2, kRate / 2));
+  const auto level_in = [](std::span<const float> samples, int knock) {
+    return level_db(samples.subspan(knock + kLength + kRate / 2, kRate / 2));
   };
+  // Where the talker does not pause.
+  const int start = std::ranges::max({kRate, 2 * kRate, 3 * kRate}, {}, std::bind_front(level_in, speech));
+  std::vector<float> noisy = scaled(with_noise(speech, 20), std::pow(10, (-55 - level_db(speech)) / 20));
+  const auto level_after = [&] { return level_in(enhance(noisy), start); };
   const double usual = level_after();
-  for (int i = kStart; const float sample : white_noise(kLength, 0.3, 2)) noisy[i++] += sample;
+  for (int i = start; const float sample : white_noise(kLength, 0.3, 2)) noisy[i++] += sample;
   EXPECT_NEAR(level_after(), usual, 3);
 }
 
