@@ -37,7 +37,7 @@ class BptrainCommand : public Command {
            "  quell bptrain fea_file=noisy.pfile targ_file=clean.pfile norm_file=noisy.norm \\\n"
            "    train_sent_range=0-899 cv_sent_range=900-999 layersizes=1548,2048,2048,2048,129 \\\n"
            "    fea_dim=129 fea_context=11 targ_offset=5 bunchsize=128 lrate=1 momentum=0.5 \\\n"
-           "    outwts_file=mlp.1.wts log_file=mlp.1.log";
+           "    activation=sigmoid outwts_file=mlp.1.wts log_file=mlp.1.log";
   }
 
   ExitStatus run(const Context& context) override {
