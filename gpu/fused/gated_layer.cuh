@@ -27,7 +27,7 @@ template <int Width, int Rows = kTileRows>
 using RowTile = Tile<Rows, Width, Access::rows>;
 
 /// Whether a block's products run beside its other work, which takes Hopper and whole groups of four warps.
-__device__ constexpr bool uses_warpgroups(int width) { return width % 64 == 0 && warpgroup::kIsAvailable; }
+QUELL_HOST_DEVICE constexpr bool uses_warpgroups(int width) { return width % 64 == 0 && warpgroup::kIsAvailable; }
 
 /// A barrier after which tiles may be factors.
 template <int Width>

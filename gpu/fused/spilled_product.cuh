@@ -26,7 +26,8 @@ class SpilledProduct {
   /// Sums over `count` tiles, whose numbers `tile_at` gives, into `term`. It overwrites `shared`.
   template <class Shared, class TileAt>
   __device__ void multiply(int count, const TileAt& tile_at, Shared& shared, Bf16* term) const {
-    constexpr int kStages = sizeof(Shared) / sizeof(Stage);
+    constexpr size_t kRoom = sizeof(Shared);
+    constexpr int kStages = kRoom / sizeof(Stage);
     auto* const stages = reinterpret_cast<Stage*>(&shared);
     const auto fetch = [&](int turn) {
       // The latest tiles first, while the cache still has them.

@@ -2,8 +2,8 @@
 """Builds the built-in models' corpus from its public sources.
 
 Writes OUT/{speech,noise,rooms}/NAME/*.flac at 48 kHz, each source with the measures of all its files in measures.tsv.
-Then OUT/speech/singing, which is made of that speech, OUT/credits.md, and OUT/corpus.ini with the keys that give `quell train` the corpus. A source that is finished is
-passed over, and one that fails does not stop the rest.
+Then OUT/speech/singing, which is made of that speech, OUT/credits.md, and OUT/corpus.ini with the keys that give
+`quell train` the corpus. A source that is finished is passed over, and one that fails does not stop the rest.
 """
 
 import argparse

@@ -45,7 +45,8 @@ def _note(speech: Samples, peak: int, period: int, random: np.random.Generator) 
     sources = np.interp(pulses, np.arange(16) * RATE / 6, random.uniform(-NEAR, NEAR, 16))
     for pulse, source in zip(pulses, sources, strict=True):
         below, later = int(source // 1), source % 1
-        grain = (1 - later) * speech[peak + below * period + places] + later * speech[peak + (below + 1) * period + places]
+        around = peak + below * period + places
+        grain = (1 - later) * speech[around] + later * speech[around + period]
         note[int(pulse) + period + places] += np.interp(places - pulse % 1, places, grain * np.hanning(len(places)))
     whole: Samples = note[period:-period] * (speech[peak + places].std() / note.std())
     fade = np.hanning(2 * period)

@@ -58,7 +58,8 @@ class Band:
     def quell_options(self) -> list[str]:
         config = Path(__file__).resolve().parents[2] / "recipes/default/one-minute.ini"
         studio = ["--block=recurrence band-gate backward-recurrence band-gate", f"--depth={self.blocks // 2}"]
-        return [f"--config={config}", f"--width={self.width}", f"--draw-batches={self.mixes}", *studio * self.looks_ahead]
+        live = [f"--config={config}", f"--width={self.width}", f"--draw-batches={self.mixes}"]
+        return live + studio if self.looks_ahead else live
 
     def least_seconds(self, batch: int, bytes_per_s: float, flops: float) -> float:
         """Of the layers alone. Each has a product forward and two backward, and passes through memory five times."""
