@@ -26,7 +26,7 @@ for argument; do
   esac
 done
 
-test_packages=(libgtest-dev libgmock-dev ffmpeg time curl)
+test_packages=(libgtest-dev libgmock-dev ffmpeg time curl git)
 # Ubuntu has Chromium only as a snap, which cannot open files in /tmp. The browser tests say so if they find none.
 if grep -qsx ID=debian /etc/os-release; then test_packages+=(chromium); fi
 has_pytests=false
