@@ -98,42 +98,51 @@ class FusedOnAGpu : public DeviceTest {
     return results;
   }
 
-  bool is_hopper() const { return device().description().ends_with("capability 9.0"); }
-
-  /// A fused kernel may be hardly further from fp32 than the operations are in bf16.
-  void check(const LayerCase& layer, int width, ClipShape shape) const {
-    // That of `taps` also adds in bf16, where the operations add in fp32.
-    const double slack = layer.kind == "taps" ? 1e-2 : 2e-3;
-    SCOPED_TRACE(describe(layer, width, shape));
-    const Graph graph = graph_of(layer, width, shape.bands);
-    const auto exact = both_ways(graph, shape, {.fuses = false});
-    const auto unfused = both_ways(graph, shape, {.precision = Precision::bf16, .fuses = false});
-    const auto fused = both_ways(graph, shape, {.precision = Precision::bf16});
-    const auto again = both_ways(graph, shape, {.precision = Precision::bf16});
-    for (size_t i = 0; i < exact.size(); ++i) {
-      const std::string name = i == 0 ? "output" : i == 1 ? "input" : graph.parameters()[i - 2].name;
-      EXPECT_LT(relative_error(fused[i], exact[i]), 1.5 * relative_error(unfused[i], exact[i]) + slack) << name;
-      EXPECT_TRUE((again[i] == fused[i]).all()) << name;
+  void for_each_case(FunctionRef<void(const LayerCase&, const Graph&, ClipShape)> check) const {
+    const bool is_hopper = device().description().ends_with("capability 9.0");
+    for (const LayerCase& layer : fused_layers()) {
+      const bool is_taps = layer.kind == "taps";
+      // The last has more tracks than the card has room for at once.
+      const auto shapes = is_taps ? std::vector<ClipShape>{{1, 3, 32}, {3, 71, 32}, {9, 130, 32}}
+                                  : std::vector<ClipShape>{{1, 3, 32}, {2, 16, 13}, {3, 71, 30}, {70, 17, 32}};
+      for (const int width : is_taps ? std::vector{64} : std::vector{32, 64, 128}) {
+        if (!is_hopper && (is_taps || width == 128)) continue;  // Few other cards have the shared memory.
+        for (const ClipShape shape : shapes) {
+          SCOPED_TRACE(describe(layer, width, shape));
+          check(layer, graph_of(layer, width, shape.bands), shape);
+        }
+      }
     }
+  }
+
+  static std::string name_of_result(const Graph& graph, size_t index) {
+    return index == 0 ? "output" : index == 1 ? "input" : graph.parameters()[index - 2].name;
   }
 };
 QUELL_TEST_ON(FusedOnAGpu, DeviceCase{"cuda", Precision::bf16});
 
-TEST_P(FusedOnAGpu, MatchTheOperationsBothWaysAndRepeatToTheBit) {
-  for (const LayerCase& layer : fused_layers()) {
-    if (layer.kind == "taps") {
-      for (const ClipShape shape : {ClipShape{1, 3, 32}, {3, 71, 32}, {9, 130, 32}}) {
-        if (is_hopper()) check(layer, 64, shape);
-      }
-      continue;
+// A fused kernel may be hardly further from fp32 than the operations are in bf16.
+TEST_P(FusedOnAGpu, MatchTheOperationsBothWays) {
+  for_each_case([&](const LayerCase& layer, const Graph& graph, ClipShape shape) {
+    // That of `taps` also adds in bf16, where the operations add in fp32.
+    const double slack = layer.kind == "taps" ? 1e-2 : 2e-3;
+    const auto exact = both_ways(graph, shape, {.fuses = false});
+    const auto unfused = both_ways(graph, shape, {.precision = Precision::bf16, .fuses = false});
+    const auto fused = both_ways(graph, shape, {.precision = Precision::bf16});
+    for (size_t i = 0; i < exact.size(); ++i) {
+      EXPECT_LT(relative_error(fused[i], exact[i]), 1.5 * relative_error(unfused[i], exact[i]) + slack)
+          << name_of_result(graph, i);
     }
-    for (const int width : {32, 64, 128}) {
-      if (width == 128 && !is_hopper()) continue;  // Few other cards have the shared memory.
-      // The last has more tracks than the card has room for at once.
-      for (const ClipShape shape : {ClipShape{1, 3, 32}, {2, 16, 13}, {3, 71, 30}, {70, 17, 32}})
-        check(layer, width, shape);
-    }
-  }
+  });
+}
+
+// It runs little but the fused kernels, which makes it the one for racecheck.
+TEST_P(FusedOnAGpu, RepeatToTheBit) {
+  for_each_case([&](const LayerCase&, const Graph& graph, ClipShape shape) {
+    const auto first = both_ways(graph, shape, {.precision = Precision::bf16});
+    const auto again = both_ways(graph, shape, {.precision = Precision::bf16});
+    for (size_t i = 0; i < first.size(); ++i) EXPECT_TRUE((again[i] == first[i]).all()) << name_of_result(graph, i);
+  });
 }
 
 TEST_P(FusedOnAGpu, FitTheSharedMemoryOfAConsumerCardOrSayWhyNot) {
