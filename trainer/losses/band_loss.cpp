@@ -24,6 +24,25 @@ Framing short_framing(Framing framing) {
   return framing;
 }
 
+std::vector<MaskPlace> all_masks(const BandLayout& layout) {
+  std::vector<MaskPlace> places;
+  for (int band = 0; band < layout.bands(); ++band) {
+    for (int mask = 0; mask < layout.masks(); ++mask) {
+      places.push_back({static_cast<int16_t>(band), static_cast<int16_t>(2 * mask),
+                        static_cast<int16_t>(layout.point_masked(band, mask))});
+    }
+  }
+  return places;
+}
+
+std::vector<MaskPlace> masks_of_bins(const BandLayout& layout) {
+  std::vector<MaskPlace> places;
+  for (const MaskPlace place : all_masks(layout)) {
+    if (place.point >= 0) places.resize(layout.end_bin(place.point), place);
+  }
+  return places;
+}
+
 }  // namespace
 
 void LossOptions::declare(Settings& settings) {
@@ -61,6 +80,8 @@ BandLoss::BandLoss(TrainingBackend& backend, const Framing& framing, const BandL
       options_(options),
       own_(backend, framing, clips, samples),
       samples_(backend, options.resynthesises ? clips : 0, samples),
+      masks_(backend, all_masks(layout)),
+      masks_of_bins_(backend, masks_of_bins(layout)),
       hop_powers_(backend, 2 * clips * divide_up(samples, framing.hop)),
       clip_powers_(backend, 2 * clips),
       clip_factors_(backend, clips),
@@ -74,10 +95,10 @@ BandLoss::BandLoss(TrainingBackend& backend, const Framing& framing, const BandL
   clips_ = Buffer<Segment>(backend, hops_of_clips);
 
   std::vector<int16_t> bands(fine_bins_of(framing));
-  for (int bin = 0; int16_t& band : bands)
+  for (int bin = 0; int16_t & band : bands)
     band = static_cast<int16_t>(BarkBands::band_at(1.0 * bark_step(framing) * bin++));
   std::vector<int16_t> edges(kBarkBands + 1);
-  for (int band = 0; int16_t& edge : edges)
+  for (int band = 0; int16_t & edge : edges)
     edge = static_cast<int16_t>(std::ranges::lower_bound(bands, band++) - bands.begin());
   bark_bands_ = Buffer<int16_t>(backend, bands);
   bark_edges_ = Buffer<int16_t>(backend, edges);
@@ -105,7 +126,7 @@ SpectrumPair BandLoss::pair_at(const Resolution& resolution, float part) const {
 }
 
 void BandLoss::forward(TensorView output, TensorView noisy, float* losses) const {
-  backend_.run({ApplyMasks{{layout_, output, noisy}, own_.estimate}});
+  backend_.run({ApplyMasks{{layout_, output, noisy}, masks_of_bins_.data(), own_.estimate}});
   const float short_part = short_ ? options_.weights.short_frames : 0;
   if (options_.resynthesises) {
     own_.stft.synthesise(own_.estimate, samples_);
@@ -134,8 +155,8 @@ void BandLoss::backward(TensorView output, TensorView noisy, TensorView by_outpu
     if (short_) short_->stft.analyse_backward(short_->estimate, samples_, true);
     own_.stft.synthesise_backward(samples_, own_.estimate);
   }
-  backend_.run(
-      {MaskGradients{{layout_, output, noisy}, own_.estimate, clip_factors_.data(), own_.shape.frames, by_output}});
+  backend_.run({MaskGradients{
+      {layout_, output, noisy}, masks_.data(), own_.estimate, clip_factors_.data(), own_.shape.frames, by_output}});
 }
 
 }  // namespace quell

@@ -7,6 +7,7 @@
 #include "trainer/device_stft.h"
 #include "trainer/learner.h"
 #include "trainer/losses/loss_weights.h"
+#include "trainer/losses/masking.h"
 
 namespace quell {
 
@@ -58,6 +59,7 @@ class BandLoss {
   Resolution own_;
   std::optional<Resolution> short_;
   Tensor samples_;
+  Buffer<MaskPlace> masks_, masks_of_bins_;
   Buffer<int16_t> bark_edges_, bark_bands_;
   Buffer<Segment> clips_;
   Buffer<float> hop_powers_, clip_powers_, clip_factors_;

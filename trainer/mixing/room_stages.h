@@ -46,8 +46,9 @@ struct ApplyResponses : MixBatch {
     const int signal = task / across() / along();
     if (has_room[signal] == 0) return;
     const int block_bins = dry.cols / 2;
-    const int first_bin = task % across() * kBinsAtOnce;
-    const int first = task / across() % along() * kBlocksAtOnce;
+    // Neighbouring tasks read mostly the same values, and find them in the cache.
+    const int first_bin = task / along() % across() * kBinsAtOnce;
+    const int first = task % along() * kBlocksAtOnce;
     const auto lags = static_cast<int>(divide_up(track_of(signal).room.response.count, block_bins - 1));
     team.for_each(block_bins - first_bin < kBinsAtOnce ? block_bins - first_bin : kBinsAtOnce, [&](int i) {
       const int bin = first_bin + i;
