@@ -15,20 +15,23 @@ namespace quell::gpu {
 namespace {
 
 /// Lets a large card stand in for a small one.
-size_t shared_memory_cap() {
-  int kib = 1024;
+int capped(int value, const std::string& variable, Range range) {
+  int cap = value;
   Settings settings;
-  const Setting& cap = settings.add("QUELL_MAX_SHARED_KIB", kib, {48, 1024}, "");
-  if (const char* text = std::getenv(cap.name.c_str())) cap.parse(text);
-  return static_cast<size_t>(kib) << 10;
+  const Setting& setting = settings.add(variable, cap, range, "");
+  if (const char* text = std::getenv(variable.c_str())) setting.parse(text);
+  return std::min(value, cap);
 }
 
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int index) {
     QUELL_CHECKED(cudaGetDeviceProperties, &properties_, index);
-    card_ = {index, 10 * properties_.major + properties_.minor, properties_.multiProcessorCount,
-             std::min(properties_.sharedMemPerBlockOptin, shared_memory_cap())};
+    const int shared_kib =
+        capped(static_cast<int>(properties_.sharedMemPerBlockOptin >> 10), "QUELL_MAX_SHARED_KIB", {48, 1024});
+    card_ = {index, 10 * properties_.major + properties_.minor,
+             capped(properties_.multiProcessorCount, "QUELL_MAX_MULTIPROCESSORS", {1, 1024}),
+             static_cast<size_t>(shared_kib) << 10};
     QUELL_CHECKED(cudaSetDevice, index);
     if (!has_kernels_for_current_card()) {
       throw Error("this build has no kernels for the {}; build it with -DCMAKE_CUDA_ARCHITECTURES={}", properties_.name,

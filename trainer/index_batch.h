@@ -7,7 +7,7 @@ namespace quell {
 /// A few of a loop's indices, for one member of a team. A job reads at all of them before it writes at any, since a GPU
 /// is quick only with many reads under way.
 struct IndexBatch {
-  static constexpr int kSize = 8;
+  static constexpr int kSize = 5;  // A warp then takes the 769 bins of a frame in five turns, with few places idle.
 
   int first = 0, step = 1, end = 0;
 

@@ -22,14 +22,6 @@ __device__ Bin* memory_for(int size) {
 /// Takes the spectra of the even and the odd samples to that of all, or back.
 __device__ Bin unfolded(Bin own, Bin mirrored, Bin root) { return own + mirrored + turned((own - mirrored) * root); }
 
-/// By a row of threads, into the L2 cache.
-template <class T>
-__device__ void prefetch(const T* values, int count) {
-  constexpr int kInLine = 128 / sizeof(T);
-  for (int i = threadIdx.x * kInLine; i < count; i += blockDim.x * kInLine)
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(values + i));
-}
-
 template <class Fft>
 __global__ void analysis_kernel(const __grid_constant__ StftJob job) {
   await_earlier_kernels();
@@ -66,10 +58,6 @@ __global__ void __maxnreg__(Fft::kOwnPoints > 8 ? 128 : 80)
   for (int turn = 0; turn <= hops_in_run; ++turn) {
     const int time = task() * hops_in_run + turn;
     const Bin* bins = bins_of(job.spectra, clip * job.frames + min(time, job.frames - 1));
-    if (turn < hops_in_run && time + 1 < job.frames) {
-      prefetch(bins_of(job.spectra, clip * job.frames + time + 1), hop + 1);
-      if (job.adds) prefetch(job.samples.floats(clip) + time * hop, min(hop, job.samples.cols - time * hop));
-    }
     // The forward transform of the conjugate is the conjugate of the inverse.
     const Bin* pairs = Fft::run(hop, job.roots, memory_for(hop), [&](int k) {
       return unfolded(job.scaled(k, bins[k]).conjugate(), job.scaled(hop - k, bins[hop - k]), job.roots[k]);

@@ -10,6 +10,7 @@
 #include "tests/support/signals.h"
 #include "tests/support/vector_widths.h"
 #include "trainer/band/band_learner.h"
+#include "trainer/cpu/cpu_training_backend.h"
 #include "trainer/devices.h"
 
 namespace quell {
@@ -78,71 +79,92 @@ TEST(FusedOnTheCpu, SayWhyTheyDeclineAWidth) {
 class FusedOnAGpu : public DeviceTest {
  protected:
   /// The output, then the gradients by the input and by each parameter.
-  std::vector<Reference> both_ways(const Graph& graph, ClipShape shape, const PassOptions& options) const {
-    GraphInTraining network(backend(), graph, random_weights(graph), shape.clips, shape.frames, options);
+  static std::vector<Reference> both_ways(TrainingBackend& backend, const Graph& graph, ClipShape shape,
+                                          const PassOptions& options) {
+    GraphInTraining network(backend, graph, random_weights(graph), shape.clips, shape.frames, options);
     const Fusion& fusion = network.pass().stages()[0].fusion;
     EXPECT_EQ(fusion.kernel != nullptr, options.fuses) << fusion.obstacle;
     const auto rounded = [&](uint64_t seed) {
-      return download(backend(), random_tensor(backend(), shape.rows(), graph.input_cols(), Precision::bf16, seed));
+      Matrix values = random_matrix(shape.rows(), graph.input_cols(), seed);
+      for (float& value : values.values()) value = static_cast<float>(Eigen::bfloat16(value));
+      return values;
     };
-    const Tensor input(backend(), rounded(1), options.precision);
+    const Tensor input(backend, rounded(1), options.precision);
     network.forward(input);
-    upload(backend(), rounded(2), network.output_gradient());
-    const Tensor by_input = poisoned_tensor(backend(), shape.rows(), graph.input_cols(), options.precision);
-    GradientKeeper keeper(backend());
+    upload(backend, rounded(2), network.output_gradient());
+    const Tensor by_input = poisoned_tensor(backend, shape.rows(), graph.input_cols(), options.precision);
+    GradientKeeper keeper(backend);
     network.backward(keeper, by_input);
-    backend().join();
-    std::vector<Reference> results{reference_of(backend(), network.output()), reference_of(backend(), by_input)};
+    backend.join();
+    std::vector<Reference> results{reference_of(backend, network.output()), reference_of(backend, by_input)};
     for (const Parameter& parameter : network.parameters())
-      results.push_back(reference_of(backend(), parameter.gradient()));
+      results.push_back(reference_of(backend, parameter.gradient()));
     return results;
-  }
-
-  void for_each_case(FunctionRef<void(const LayerCase&, const Graph&, ClipShape)> check) const {
-    const bool is_hopper = device().description().ends_with("capability 9.0");
-    for (const LayerCase& layer : fused_layers()) {
-      const bool is_taps = layer.kind == "taps";
-      // The last has more tracks than the card has room for at once.
-      const auto shapes = is_taps ? std::vector<ClipShape>{{1, 3, 32}, {3, 71, 32}, {9, 130, 32}}
-                                  : std::vector<ClipShape>{{1, 3, 32}, {2, 16, 13}, {3, 71, 30}, {70, 17, 32}};
-      for (const int width : is_taps ? std::vector{64} : std::vector{32, 64, 128}) {
-        if (!is_hopper && (is_taps || width == 128)) continue;  // Few other cards have the shared memory.
-        for (const ClipShape shape : shapes) {
-          SCOPED_TRACE(describe(layer, width, shape));
-          check(layer, graph_of(layer, width, shape.bands), shape);
-        }
-      }
-    }
   }
 
   static std::string name_of_result(const Graph& graph, size_t index) {
     return index == 0 ? "output" : index == 1 ? "input" : graph.parameters()[index - 2].name;
   }
+
+  bool is_hopper() const { return device().description().ends_with("capability 9.0"); }
+
+  /// A fused kernel may be hardly further from fp32 than the operations are in bf16.
+  void check(const LayerCase& layer, int width, ClipShape shape) const {
+    // That of `taps` also adds in bf16, where the operations add in fp32.
+    const double slack = layer.kind == "taps" ? 1e-2 : 2e-3;
+    SCOPED_TRACE(describe(layer, width, shape));
+    const Graph graph = graph_of(layer, width, shape.bands);
+    const auto exact = both_ways(backend(), graph, shape, {.fuses = false});
+    const auto unfused = both_ways(backend(), graph, shape, {.precision = Precision::bf16, .fuses = false});
+    const auto fused = both_ways(backend(), graph, shape, {.precision = Precision::bf16});
+    const auto again = both_ways(backend(), graph, shape, {.precision = Precision::bf16});
+    for (size_t i = 0; i < exact.size(); ++i) {
+      const std::string name = name_of_result(graph, i);
+      EXPECT_LT(relative_error(fused[i], exact[i]), 1.5 * relative_error(unfused[i], exact[i]) + slack) << name;
+      EXPECT_TRUE((again[i] == fused[i]).all()) << name;
+    }
+  }
 };
 QUELL_TEST_ON(FusedOnAGpu, DeviceCase{"cuda", Precision::bf16});
 
-// A fused kernel may be hardly further from fp32 than the operations are in bf16.
-TEST_P(FusedOnAGpu, MatchTheOperationsBothWays) {
-  for_each_case([&](const LayerCase& layer, const Graph& graph, ClipShape shape) {
-    // That of `taps` also adds in bf16, where the operations add in fp32.
-    const double slack = layer.kind == "taps" ? 1e-2 : 2e-3;
-    const auto exact = both_ways(graph, shape, {.fuses = false});
-    const auto unfused = both_ways(graph, shape, {.precision = Precision::bf16, .fuses = false});
-    const auto fused = both_ways(graph, shape, {.precision = Precision::bf16});
-    for (size_t i = 0; i < exact.size(); ++i) {
-      EXPECT_LT(relative_error(fused[i], exact[i]), 1.5 * relative_error(unfused[i], exact[i]) + slack)
-          << name_of_result(graph, i);
+TEST_P(FusedOnAGpu, MatchTheOperationsBothWaysAndRepeatToTheBit) {
+  for (const LayerCase& layer : fused_layers()) {
+    if (layer.kind == "taps") {
+      for (const ClipShape shape : {ClipShape{1, 3, 32}, {3, 71, 32}, {9, 130, 32}}) {
+        if (is_hopper()) check(layer, 64, shape);
+      }
+      continue;
     }
-  });
+    for (const int width : {32, 64, 128}) {
+      if (width == 128 && !is_hopper()) continue;  // Few other cards have the shared memory.
+      // The last has more tracks than the card has room for at once.
+      for (const ClipShape shape : {ClipShape{1, 3, 32}, {2, 16, 13}, {3, 71, 30}, {70, 17, 32}})
+        check(layer, width, shape);
+    }
+  }
 }
 
-// It runs little but the fused kernels, which makes it the one for racecheck.
-TEST_P(FusedOnAGpu, RepeatToTheBit) {
-  for_each_case([&](const LayerCase&, const Graph& graph, ClipShape shape) {
-    const auto first = both_ways(graph, shape, {.precision = Precision::bf16});
-    const auto again = both_ways(graph, shape, {.precision = Precision::bf16});
-    for (size_t i = 0; i < first.size(); ++i) EXPECT_TRUE((again[i] == first[i]).all()) << name_of_result(graph, i);
-  });
+// Each block then takes several tasks even of a small batch, which makes this the test for racecheck.
+TEST_P(FusedOnAGpu, MatchTheCpuOnOneMultiprocessor) {
+  setenv("QUELL_MAX_MULTIPROCESSORS", "1", 1);
+  const auto card = cuda_module().open(0);
+  unsetenv("QUELL_MAX_MULTIPROCESSORS");
+  const auto small = card->open_training_backend(1);
+  CpuTrainingBackend cpu(1);
+  for (const int width : {32, 64, 128}) {
+    for (const LayerCase& layer : fused_layers()) {
+      const bool is_taps = layer.kind == "taps";
+      if ((is_taps && width != 64) || (!is_hopper() && (is_taps || width == 128))) continue;
+      const ClipShape shape = is_taps ? ClipShape{1, 9, 32} : ClipShape{3, 18, 11};
+      SCOPED_TRACE(describe(layer, width, shape));
+      const Graph graph = graph_of(layer, width, shape.bands);
+      const auto exact = both_ways(cpu, graph, shape, {.fuses = false});
+      const auto fused = both_ways(*small, graph, shape, {.precision = Precision::bf16});
+      // Rounding flips some of the ReLUs of `taps`.
+      for (size_t i = 0; i < exact.size(); ++i)
+        EXPECT_LT(relative_error(fused[i], exact[i]), is_taps ? 0.15 : 0.03) << name_of_result(graph, i);
+    }
+  }
 }
 
 TEST_P(FusedOnAGpu, FitTheSharedMemoryOfAConsumerCardOrSayWhyNot) {

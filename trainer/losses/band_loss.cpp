@@ -80,7 +80,6 @@ BandLoss::BandLoss(TrainingBackend& backend, const Framing& framing, const BandL
       options_(options),
       own_(backend, framing, clips, samples),
       samples_(backend, options.resynthesises ? clips : 0, samples),
-      masks_(backend, all_masks(layout)),
       masks_of_bins_(backend, masks_of_bins(layout)),
       hop_powers_(backend, 2 * clips * divide_up(samples, framing.hop)),
       clip_powers_(backend, 2 * clips),
@@ -93,6 +92,13 @@ BandLoss::BandLoss(TrainingBackend& backend, const Framing& framing, const BandL
   std::vector<Segment> hops_of_clips(clips);
   for (int clip = 0; clip < clips; ++clip) hops_of_clips[clip] = {clip * hops, hops};
   clips_ = Buffer<Segment>(backend, hops_of_clips);
+
+  std::vector<MaskPlace> masks = all_masks(layout);
+  const auto pooled = std::ranges::stable_partition(masks, [&](MaskPlace place) {
+    return place.point < 0 || layout.end_bin(place.point) == layout.first_bin(place.point) + 1;
+  });
+  plain_masks_ = static_cast<int>(masks.size() - pooled.size());
+  masks_ = Buffer<MaskPlace>(backend, masks);
 
   std::vector<int16_t> bands(fine_bins_of(framing));
   for (int bin = 0; int16_t & band : bands)
@@ -155,8 +161,13 @@ void BandLoss::backward(TensorView output, TensorView noisy, TensorView by_outpu
     if (short_) short_->stft.analyse_backward(short_->estimate, samples_, true);
     own_.stft.synthesise_backward(samples_, own_.estimate);
   }
-  backend_.run({MaskGradients{
-      {layout_, output, noisy}, masks_.data(), own_.estimate, clip_factors_.data(), own_.shape.frames, by_output}});
+  backend_.run({MaskGradients{{layout_, output, noisy},
+                              masks_.data(),
+                              plain_masks_,
+                              own_.estimate,
+                              clip_factors_.data(),
+                              own_.shape.frames,
+                              by_output}});
 }
 
 }  // namespace quell

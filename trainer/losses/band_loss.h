@@ -60,6 +60,7 @@ class BandLoss {
   std::optional<Resolution> short_;
   Tensor samples_;
   Buffer<MaskPlace> masks_, masks_of_bins_;
+  int plain_masks_ = 0;
   Buffer<int16_t> bark_edges_, bark_bands_;
   Buffer<Segment> clips_;
   Buffer<float> hop_powers_, clip_powers_, clip_factors_;

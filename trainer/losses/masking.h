@@ -56,7 +56,8 @@ struct ApplyMasks : Masking {
 };
 
 struct MaskGradients : Masking {
-  const MaskPlace* places = nullptr;  ///< Of all masks.
+  const MaskPlace* places = nullptr;  ///< Of all masks. Those for several bins come last,
+  int plain_masks = 0;                ///< after this many.
   TensorView by_estimate;
   const float* clip_factors = nullptr;  ///< On the gradient of each clip.
   int frames_in_clip = 1;
@@ -65,34 +66,46 @@ struct MaskGradients : Masking {
   template <class Team>
   QUELL_HOST_DEVICE void operator()(const Team& team, int frame) const {
     const float clip_factor = clip_factors[frame / frames_in_clip];
-    const auto through = [&](int bin) {
-      return bins_of(by_estimate, frame)[bin] * bins_of(noisy, frame)[bin].conjugate();
+    const Bin* by_bins = bins_of(by_estimate, frame);
+    const Bin* bins = bins_of(noisy, frame);
+    const auto put = [&](MaskPlace place, MaskOutputs outputs, Bin by_factor) {
+      const ComplexMask mask = layout.mask_at(place.point, outputs.values);
+      const float by_gain = dot(by_factor, mask.factor()) * (1 - mask.gain);
+      const float by_turn =
+          place.point < layout.fine_points() ? by_factor.imag * mask.gain * (1 - mask.turn * mask.turn) : 0;
+      team.put(by_output, frame * layout.bands() + place.band, place.col, clip_factor * by_gain, clip_factor * by_turn);
     };
-    team.for_each_batch(layout.bands() * layout.masks(), [&](IndexBatch at) {
+    team.for_each_batch(plain_masks, [&](IndexBatch at) {
       MaskPlace own[IndexBatch::kSize];
       MaskOutputs outputs[IndexBatch::kSize];
       Bin by_factors[IndexBatch::kSize];
       QUELL_UNROLL
       for (int k = 0; k < IndexBatch::kSize; ++k) {
         own[k] = places[at[k]];
+        if (own[k].point < 0) continue;
+        const int bin = layout.first_bin(own[k].point);
         outputs[k] = outputs_at(frame, own[k]);
-        by_factors[k] = through(layout.first_bin(own[k].point < 0 ? 0 : own[k].point));
+        by_factors[k] = by_bins[bin] * bins[bin].conjugate();
       }
       QUELL_UNROLL
       for (int k = 0; k < IndexBatch::kSize; ++k) {
-        if (!at.has(k)) break;
-        float by_gain = 0;
-        float by_turn = 0;
-        if (const int point = own[k].point; point >= 0) {
-          for (int bin = layout.first_bin(point) + 1; bin < layout.end_bin(point); ++bin)
-            by_factors[k] = by_factors[k] + through(bin);
-          const ComplexMask mask = layout.mask_at(point, outputs[k].values);
-          by_gain = dot(by_factors[k], mask.factor()) * (1 - mask.gain);
-          if (point < layout.fine_points()) by_turn = by_factors[k].imag * mask.gain * (1 - mask.turn * mask.turn);
-        }
-        team.put(by_output, frame * layout.bands() + own[k].band, own[k].col, clip_factor * by_gain,
-                 clip_factor * by_turn);
+        if (at.has(k)) put(own[k], outputs[k], by_factors[k]);
       }
+    });
+    team.for_each(layout.bands() * layout.masks() - plain_masks, [&](int index) {
+      constexpr int kTogether = 9;  // The most bins of a point in frames of 32 ms.
+      const MaskPlace place = places[plain_masks + index];
+      const MaskOutputs outputs = outputs_at(frame, place);
+      const int end = layout.end_bin(place.point);
+      Bin by_factor;
+      for (int first = layout.first_bin(place.point); first < end; first += kTogether) {
+        QUELL_UNROLL
+        for (int k = 0; k < kTogether; ++k) {
+          const int bin = first + k < end ? first + k : first;
+          by_factor = by_factor + by_bins[bin] * bins[bin].conjugate() * (first + k < end ? 1.0F : 0.0F);
+        }
+      }
+      put(place, outputs, by_factor);
     });
   }
 };

@@ -73,6 +73,9 @@ struct Pause {
   QUELL_HOST_DEVICE float at(int sample) const {
     return fade == 0 ? 1 : within_unit(fade * static_cast<float>(sample < begin ? begin - sample : sample - end));
   }
+  QUELL_HOST_DEVICE bool is_steady(int first, int last) const {
+    return at(first) == at(last) && (first < begin) == (last < begin);
+  }
 };
 
 struct HighPass {
@@ -137,11 +140,39 @@ struct Track {
   template <int Count>
   QUELL_HOST_DEVICE void render(const int16_t* pool, const Interpolation* table, int first,
                                 float (&samples)[Count]) const {
+    const int last = first + (Count - 1) * kSpeedSteps;
+    for (float& sample : samples) sample = 0;
+    if (last < begin || first >= end) return;
+    // Nearly all are of this kind, which takes less work.
+    if (first >= begin && last < end && is_steady(first, last)) {
+      add_cuts(pool, table, first, samples, [](int) { return true; });
+      const float gain = ramp.at(first) * late_start.at(first) * pause.at(first);
+      for (float& sample : samples) sample *= gain;
+      return;
+    }
     const auto sounds = [&](int k) { return first + k * kSpeedSteps >= begin && first + k * kSpeedSteps < end; };
+    add_cuts(pool, table, first, samples, sounds);
+    QUELL_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      const int index = first + k * kSpeedSteps;
+      samples[k] =
+          sounds(k) ? samples[k] * ramp.at(index) * gusts.at(pool, index) * late_start.at(index) * pause.at(index) : 0;
+    }
+  }
+
+ private:
+  QUELL_HOST_DEVICE bool is_steady(int first, int last) const {
+    return gusts.deviation_db == 0 && ramp.at(first) == ramp.at(last) && late_start.is_steady(first, last) &&
+           pause.is_steady(first, last);
+  }
+
+  /// Only the samples for which `sounds` holds lie on the tape.
+  template <int Count, class Sounds>
+  QUELL_HOST_DEVICE void add_cuts(const int16_t* pool, const Interpolation* table, int first, float (&samples)[Count],
+                                  const Sounds& sounds) const {
     const int64_t place = int64_t{first - begin} * speed;
     const int64_t between_samples = place & (kSpeedSteps - 1);
-    const auto offset = [&](int k) { return sounds(k) ? (place - between_samples) / kSpeedSteps + k * speed : 0; };
-    for (float& sample : samples) sample = 0;
+    const int64_t start = (place - between_samples) / kSpeedSteps;
     for (const Cut* cut = cuts; cut < cuts + cut_count; ++cut) {
       const int16_t* from = pool + cut->first;
       if (cut->frequency != 0) {
@@ -152,22 +183,17 @@ struct Track {
         }
       } else if (speed == kSpeedSteps) {
         QUELL_UNROLL
-        for (int k = 0; k < Count; ++k) samples[k] += cut->gain * static_cast<float>(from[offset(k)]);
+        for (int k = 0; k < Count; ++k)
+          samples[k] += cut->gain * static_cast<float>(from[sounds(k) ? start + k * kSpeedSteps : 0]);
       } else {
         const Interpolation kernel = table[between_samples];
         QUELL_UNROLL
-        for (int k = 0; k < Count; ++k) samples[k] += cut->gain * interpolated(from + offset(k), kernel);
+        for (int k = 0; k < Count; ++k)
+          samples[k] += cut->gain * interpolated(from + (sounds(k) ? start + k * speed : 0), kernel);
       }
-    }
-    QUELL_UNROLL
-    for (int k = 0; k < Count; ++k) {
-      const int index = first + k * kSpeedSteps;
-      samples[k] =
-          sounds(k) ? samples[k] * ramp.at(index) * gusts.at(pool, index) * late_start.at(index) * pause.at(index) : 0;
     }
   }
 
- private:
   QUELL_HOST_DEVICE static float interpolated(const int16_t* from, Interpolation kernel) {
     float sum = 0;
     for (int tap = 0; tap < kInterpolationTaps; ++tap) sum += kernel.weights[tap] * static_cast<float>(from[tap]);

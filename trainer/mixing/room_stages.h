@@ -32,7 +32,7 @@ struct RenderResponses : MixBatch {
 /// a signal's block with the one before it, and a response's after zeros.
 struct ApplyResponses : MixBatch {
   static constexpr int kBlocksAtOnce = 6;
-  static constexpr int kBinsAtOnce = 32;
+  static constexpr int kBinsAtOnce = 160;
 
   int blocks = 0, response_blocks = 0;
   TensorView dry, responses, wet;
@@ -46,7 +46,7 @@ struct ApplyResponses : MixBatch {
     const int signal = task / across() / along();
     if (has_room[signal] == 0) return;
     const int block_bins = dry.cols / 2;
-    // Neighbouring tasks read mostly the same values, and find them in the cache.
+    // Neighbouring tasks read mostly the same values.
     const int first_bin = task / along() % across() * kBinsAtOnce;
     const int first = task % along() * kBlocksAtOnce;
     const auto lags = static_cast<int>(divide_up(track_of(signal).room.response.count, block_bins - 1));
