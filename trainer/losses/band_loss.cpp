@@ -1,6 +1,7 @@
 #include "trainer/losses/band_loss.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "trainer/team_job.h"
 
@@ -94,17 +95,18 @@ BandLoss::BandLoss(TrainingBackend& backend, const Framing& framing, const BandL
   clips_ = Buffer<Segment>(backend, hops_of_clips);
 
   std::vector<MaskPlace> masks = all_masks(layout);
-  const auto pooled = std::ranges::stable_partition(masks, [&](MaskPlace place) {
-    return place.point < 0 || layout.end_bin(place.point) == layout.first_bin(place.point) + 1;
-  });
-  plain_masks_ = static_cast<int>(masks.size() - pooled.size());
+  const auto is_pooled = [&](MaskPlace place) {
+    return place.point >= 0 && layout.end_bin(place.point) > layout.first_bin(place.point) + 1;
+  };
+  std::ranges::sort(masks, {}, [&](MaskPlace place) { return std::tuple(is_pooled(place), place.band, place.col); });
+  plain_masks_ = static_cast<int>(std::ssize(masks) - std::ranges::count_if(masks, is_pooled));
   masks_ = Buffer<MaskPlace>(backend, masks);
 
   std::vector<int16_t> bands(fine_bins_of(framing));
-  for (int bin = 0; int16_t & band : bands)
+  for (int bin = 0; int16_t& band : bands)
     band = static_cast<int16_t>(BarkBands::band_at(1.0 * bark_step(framing) * bin++));
   std::vector<int16_t> edges(kBarkBands + 1);
-  for (int band = 0; int16_t & edge : edges)
+  for (int band = 0; int16_t& edge : edges)
     edge = static_cast<int16_t>(std::ranges::lower_bound(bands, band++) - bands.begin());
   bark_bands_ = Buffer<int16_t>(backend, bands);
   bark_edges_ = Buffer<int16_t>(backend, edges);
