@@ -82,14 +82,14 @@ struct MaskGradients : Masking {
       QUELL_UNROLL
       for (int k = 0; k < IndexBatch::kSize; ++k) {
         own[k] = places[at[k]];
-        if (own[k].point < 0) continue;
-        const int bin = layout.first_bin(own[k].point);
+        // Without branches, which would keep the reads apart.
+        const int bin = layout.first_bin(own[k].point < 0 ? 0 : own[k].point);
         outputs[k] = outputs_at(frame, own[k]);
         by_factors[k] = by_bins[bin] * bins[bin].conjugate();
       }
       QUELL_UNROLL
       for (int k = 0; k < IndexBatch::kSize; ++k) {
-        if (at.has(k)) put(own[k], outputs[k], by_factors[k]);
+        if (at.has(k)) put(own[k], outputs[k], own[k].point < 0 ? Bin() : by_factors[k]);
       }
     });
     team.for_each(layout.bands() * layout.masks() - plain_masks, [&](int index) {
