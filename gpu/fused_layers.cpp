@@ -12,12 +12,6 @@ namespace quell::gpu {
 
 namespace {
 
-/// The next layer needs only the gradient by the input, so those of the parameters are added up aside.
-void run_backward(Streams& streams, FunctionRef<PartialGradients(const Queue&)> kernel) {
-  const PartialGradients partials = kernel(streams.with_next_workspace());
-  streams.aside([&] { partials.sum(streams.current()); });
-}
-
 template <class Kernels>
 class GatedLayer final : public FusedLayer {
  public:
@@ -27,40 +21,37 @@ class GatedLayer final : public FusedLayer {
     fused::SpilledFactors spilled;
   };
 
-  GatedLayer(Streams& streams, Kernels kernels, Memory memory)
+  GatedLayer(const Streams& streams, Kernels kernels, Memory memory)
       : streams_(streams), kernels_(kernels), memory_(std::move(memory)) {}
 
   void forward(const LayerCall& call) override { kernels_.forward(streams_.current(), call); }
 
   void backward(const LayerCall& call, const LayerGradients& gradients) override {
-    run_backward(streams_,
-                 [&](const Queue& queue) { return kernels_.backward(queue, call, gradients, memory_.spilled); });
+    kernels_.backward(streams_.current(), call, gradients, memory_.spilled);
   }
 
  private:
-  Streams& streams_;
+  const Streams& streams_;
   Kernels kernels_;
   Memory memory_;
 };
 
 class HopperTaps final : public FusedLayer {
  public:
-  HopperTaps(Streams& streams, int dilation) : streams_(streams), dilation_(dilation) {}
+  HopperTaps(const Streams& streams, int dilation) : streams_(streams), dilation_(dilation) {}
 
   void forward(const LayerCall& call) override {
     hopper::taps(streams_.current(), call.input, TapsWeights::of(call.parameters, dilation_), call.shape, call.output);
   }
 
   void backward(const LayerCall& call, const LayerGradients& gradients) override {
-    run_backward(streams_, [&](const Queue& queue) {
-      return hopper::taps_backward(queue, {call.input, gradients.output, gradients.input},
-                                   TapsWeights::of(call.parameters, dilation_), call.shape,
-                                   TapsWeights::of(gradients.parameters, dilation_));
-    });
+    hopper::taps_backward(streams_.current(), {call.input, gradients.output, gradients.input},
+                          TapsWeights::of(call.parameters, dilation_), call.shape,
+                          TapsWeights::of(gradients.parameters, dilation_));
   }
 
  private:
-  Streams& streams_;
+  const Streams& streams_;
   int dilation_;
 };
 

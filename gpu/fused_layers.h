@@ -11,7 +11,7 @@ namespace quell::gpu {
 /// `Backend::fuse` for a card. Its arguments must outlive the layers that it makes.
 class LayerFuser {
  public:
-  LayerFuser(TrainingBackend& backend, Streams& streams) : backend_(backend), streams_(streams) {}
+  LayerFuser(TrainingBackend& backend, const Streams& streams) : backend_(backend), streams_(streams) {}
 
   Fusion fuse(const FusionRequest& request);
 
@@ -21,7 +21,7 @@ class LayerFuser {
   std::shared_ptr<void> scratch(size_t bytes);
 
   TrainingBackend& backend_;
-  Streams& streams_;
+  const Streams& streams_;
   std::weak_ptr<void> scratch_;  ///< Layers run one after another, and so can share it.
   size_t scratch_bytes_ = 0;
 };

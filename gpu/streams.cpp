@@ -29,14 +29,6 @@ Queue Streams::current() const {
   return {card_, entry.stream.get(), entry.workspace.get(), kWorkspaceBytes, current_ == 0};
 }
 
-Queue Streams::with_next_workspace() {
-  const Entry& side = streams_[next_aside()];
-  if (asides_ >= side_streams()) follow(streams_.front(), side);
-  Queue queue = current();
-  queue.workspace = side.workspace.get();
-  return queue;
-}
-
 void Streams::run_on(size_t index, const std::function<void()>& work) {
   current_ = index;
   try {
@@ -50,17 +42,13 @@ void Streams::run_on(size_t index, const std::function<void()>& work) {
 }
 
 void Streams::aside(const std::function<void()>& work) {
-  if (current_ != 0) {
-    work();
-    return;
-  }
-  const size_t index = next_aside();
-  ++asides_;
-  run_on(index, work);
+  const bool is_aside = current_ != 0;
+  is_aside ? work() : run_on(1 + asides_++ % (streams_.size() - 2), work);
 }
 
 void Streams::join() {
-  for (size_t index = std::min(asides_, side_streams()); index > 0; --index) follow(streams_.front(), streams_[index]);
+  for (size_t index = std::min(asides_, streams_.size() - 2); index > 0; --index)
+    follow(streams_.front(), streams_[index]);
   asides_ = 0;
 }
 

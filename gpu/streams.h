@@ -15,8 +15,6 @@ class Streams {
 
   /// The stream that operations go to now. Also makes its card the calling thread's current one.
   Queue current() const;
-  /// The main stream, with the workspace that the next work aside will have, so that it can leave values for that.
-  Queue with_next_workspace();
 
   /// As in TrainingBackend.
   void aside(const std::function<void()>& work);
@@ -35,8 +33,6 @@ class Streams {
     CardMemory workspace;  ///< Products that run at once cannot share one.
   };
 
-  size_t side_streams() const { return streams_.size() - 2; }
-  size_t next_aside() const { return 1 + asides_ % side_streams(); }
   void run_on(size_t index, const std::function<void()>& work);
   static void follow(const Entry& follower, const Entry& leader);
 

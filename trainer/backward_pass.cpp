@@ -77,11 +77,6 @@ void BackwardPass::run(TensorView output, GradientSink& sink, TensorView input) 
     from_above = step.flows[0];
     step.flows[0].own = own;
   }
-  for (const Step& step : steps_) {
-    if (!step.stage.fusion.kernel) continue;
-    backend_.join();  // Its gradients are finished aside.
-    for (int i = 0; i < std::ssize(step.gradients); ++i) sink.take(parameters_[step.first_parameter + i]);
-  }
 }
 
 void BackwardPass::run_layer(size_t index, GradientSink& sink) {
@@ -91,6 +86,7 @@ void BackwardPass::run_layer(size_t index, GradientSink& sink) {
     step.stage.fusion.kernel->backward(forward_.call_of(step.stage),
                                        {step.flows[layer.output()].own, step.flows[0].own, step.gradients});
     step.flows[0].held = step.flows[0].own;
+    for (int i = 0; i < std::ssize(step.gradients); ++i) sink.take(parameters_[step.first_parameter + i]);
     return;
   }
   if (layer.nodes().size() > 1) {

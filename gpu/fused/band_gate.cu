@@ -249,10 +249,10 @@ void BandGate::forward(const Queue& queue, const LayerCall& call) {
   });
 }
 
-PartialGradients BandGate::backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
-                                    const SpilledFactors& spilled) {
+void BandGate::backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
+                        const SpilledFactors& spilled) {
   const auto totals = BandGateWeights::of(gradients.parameters);
-  return with_width(call.input.cols, [&](auto constant) {
+  with_width(call.input.cols, [&](auto constant) {
     constexpr int kWidth = decltype(constant)::value;
     const LaunchShape grid = resident_blocks(queue, backward_kernel<kWidth>, kWidth, sizeof(AllBackwardTiles<kWidth>),
                                              call.shape.all_frames(), most_backward_blocks(queue, kWidth));
@@ -261,7 +261,7 @@ PartialGradients BandGate::backward(const Queue& queue, const LayerCall& call, c
     launch(queue, backward_kernel<kWidth>, grid,
            BackwardJob{call.shape, call.input, gradients.output, gradients.input, BandGateWeights::of(call.parameters),
                        spilled, add_terms(partials, totals, blocks), partials.add(totals.mix, blocks)});
-    return partials;
+    partials.sum();
   });
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "gpu/kernels/partial_gradients.h"
+#include "gpu/queue.h"
 #include "nnet/graph/fused_layer.h"
 #include "nnet/layers/layer_weights.h"
 #include "nnet/ops/scan.h"
 
 // Layers in bf16 as one kernel each way, for cards from Ampere on. A backward pass reads only the layer's input and
-// finds the rest again. The caller adds up the parameters' gradients.
+// finds the rest again.
 
 namespace quell::gpu::fused {
 
@@ -39,15 +39,15 @@ struct Recurrence {
 
   Needs needs(ClipShape shape, int width) const;
   void forward(const Queue& queue, const LayerCall& call) const;
-  PartialGradients backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
-                            const SpilledFactors& spilled) const;
+  void backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
+                const SpilledFactors& spilled) const;
 };
 
 struct BandGate {
   static Needs needs(ClipShape shape, int width);
   static void forward(const Queue& queue, const LayerCall& call);
-  static PartialGradients backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
-                                   const SpilledFactors& spilled);
+  static void backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
+                       const SpilledFactors& spilled);
 };
 
 }  // namespace quell::gpu::fused

@@ -348,11 +348,11 @@ void Recurrence::forward(const Queue& queue, const LayerCall& call) const {
   });
 }
 
-PartialGradients Recurrence::backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
-                                      const SpilledFactors& spilled) const {
+void Recurrence::backward(const Queue& queue, const LayerCall& call, const LayerGradients& gradients,
+                          const SpilledFactors& spilled) const {
   const Walk walk{call.shape, *this};
   const auto totals = RecurrenceWeights::of(gradients.parameters);
-  return with_width(call.input.cols, [&](auto constant) {
+  with_width(call.input.cols, [&](auto constant) {
     constexpr int kWidth = decltype(constant)::value;
     const LaunchShape grid = resident_blocks(queue, backward_kernel<kWidth>, kWidth, sizeof(AllBackwardTiles<kWidth>),
                                              walk.tracks, most_backward_blocks(queue, kWidth));
@@ -361,7 +361,7 @@ PartialGradients Recurrence::backward(const Queue& queue, const LayerCall& call,
     launch(queue, backward_kernel<kWidth>, grid,
            BackwardJob{walk, call.input, gradients.output, gradients.input, RecurrenceWeights::of(call.parameters),
                        spilled, add_terms(partials, totals, blocks), partials.add(totals.taps, blocks)});
-    return partials;
+    partials.sum();
   });
 }
 

@@ -57,10 +57,10 @@ Terms PartialGradients::add(const TensorView& total, int count, Precision precis
   return list_.terms[list_.count++] = terms;
 }
 
-void PartialGradients::sum(const Queue& queue) const {
+void PartialGradients::sum() const {
   int values = 0;
   for (int i = 0; i < list_.count; ++i) values += list_.terms[i].size();
-  launch(queue, sum_terms_kernel, {dim3(values / kValuesPerBlock), kThreads}, list_);
+  launch(queue_, sum_terms_kernel, {dim3(values / kValuesPerBlock), kThreads}, list_);
 }
 
 }  // namespace quell::gpu

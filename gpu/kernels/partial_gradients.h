@@ -21,13 +21,13 @@ struct Terms {
 };
 
 /// Lays out the terms of several gradients in a queue's workspace, and adds them up in a fixed order.
-class [[nodiscard]] PartialGradients {
+class PartialGradients {
  public:
   explicit PartialGradients(const Queue& queue) : queue_(queue) {}
 
   Terms add(const TensorView& total, int count, Precision precision = Precision::fp32);
   /// Follows the kernel that writes the terms.
-  void sum(const Queue& queue) const;
+  void sum() const;
 
   struct List {
     static constexpr int kMost = 8;

@@ -28,8 +28,7 @@ class FusedLayer {
   virtual ~FusedLayer() = default;
 
   virtual void forward(const LayerCall& call) = 0;
-  /// Only for a layer that was asked for in training. It follows `forward` with the same call. The gradients of the
-  /// parameters may be finished aside.
+  /// Only for a layer that was asked for in training. It follows `forward` with the same call.
   virtual void backward(const LayerCall& /*call*/, const LayerGradients& /*gradients*/) {}
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/kernels/partial_gradients.h"
+#include "gpu/queue.h"
 #include "nnet/clip_shape.h"
 #include "nnet/layers/layer_weights.h"
 
@@ -22,7 +22,7 @@ struct LayerFlow {
 inline constexpr int kLongestReach = 64;
 
 void taps(const Queue& queue, TensorView x, const TapsWeights& layer, ClipShape shape, TensorView y);
-PartialGradients taps_backward(const Queue& queue, const LayerFlow& flow, const TapsWeights& layer, ClipShape shape,
-                               const TapsWeights& gradients);
+void taps_backward(const Queue& queue, const LayerFlow& flow, const TapsWeights& layer, ClipShape shape,
+                   const TapsWeights& gradients);
 
 }  // namespace quell::gpu::hopper

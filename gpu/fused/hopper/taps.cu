@@ -296,8 +296,8 @@ void taps(const Queue& queue, TensorView x, const TapsWeights& layer, ClipShape 
          shape, y);
 }
 
-PartialGradients taps_backward(const Queue& queue, const LayerFlow& flow, const TapsWeights& layer, ClipShape shape,
-                               const TapsWeights& gradients) {
+void taps_backward(const Queue& queue, const LayerFlow& flow, const TapsWeights& layer, ClipShape shape,
+                   const TapsWeights& gradients) {
   const LaunchShape grid =
       launch_shape(queue.card, BackwardStorage::kGroups, shape.clips * kBands, sizeof(BackwardStorage));
   const int workers = grid.blocks.x * BackwardStorage::kGroups;
@@ -310,7 +310,7 @@ PartialGradients taps_backward(const Queue& queue, const LayerFlow& flow, const 
                         partials.add(gradients.out_weights, workers),
                         partials.add(gradients.out_bias, workers)};
   launch(queue, taps_backward_kernel, grid, flow, layer, shape, terms);
-  return partials;
+  partials.sum();
 }
 
 }  // namespace quell::gpu::hopper
