@@ -29,7 +29,7 @@ class ExportCommand : public Command {
   std::string_view details() const override {
     return "NAME.onnx enhances a stream one spectrum at a time, with its state among its inputs and outputs.\n"
            "NAME.wts is for BPtrain, and comes with NAME.input.norm and NAME.target.norm.\n"
-           "NAME.safetensors is the model in float16, at half the size.\n\n"
+           "NAME.safetensors is the model in float16, at half the size, with int8's rounding if it uses that.\n\n"
            "  quell export denoiser.onnx --rate 48000\n"
            "  quell export mlp.wts --model run/model.safetensors";
   }

@@ -1,8 +1,8 @@
 #include "nnet/cpu/packed_weights.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 namespace quell::cpu {
 
@@ -25,8 +25,12 @@ float largest_sum(std::span<const float> weights) {
   return largest;
 }
 
-Int8Weights quantise(const TensorView& weights) {
+float scale_of(std::span<const float> weights) {
   constexpr float kLargestSum = 126;  // Rounding four weights adds up to 2.
+  return std::max(largest_sum(weights) / kLargestSum, 1e-20F);
+}
+
+Int8Weights quantise(const TensorView& weights) {
   const int panels = weights.rows / kPanelWidth;
   const int quads = weights.cols / 4;
   Int8Weights result{std::vector<PanelRow<Quad>>(panels * quads), std::vector<PanelRow<float>>(panels),
@@ -34,7 +38,7 @@ Int8Weights quantise(const TensorView& weights) {
   for (int output = 0; output < weights.rows; ++output) {
     const std::span row(weights.floats(output), weights.cols);
     const int panel = output / kPanelWidth, lane = output % kPanelWidth;
-    const float scale = result.scales[panel].values[lane] = std::max(largest_sum(row) / kLargestSum, 1e-20F);
+    const float scale = result.scales[panel].values[lane] = scale_of(row);
     for (int input = 0; input < weights.cols; ++input) {
       const auto rounded = static_cast<int8_t>(std::lrint(row[input] / scale));
       result.quads[panel * quads + input % quads].values[lane].bytes[input / quads] = rounded;
@@ -46,8 +50,17 @@ Int8Weights quantise(const TensorView& weights) {
 
 }  // namespace
 
+void Int8Weights::round(std::span<float> weights) {
+  const float scale = scale_of(weights);
+  for (float& weight : weights) {
+    const float given = weight;
+    weight = static_cast<float>(Eigen::half(std::rint(given / scale) * scale));
+    if (scale_of(weights) != scale || std::rint(weight / scale) != std::rint(given / scale)) weight = given;
+  }
+}
+
 PackedWeights::PackedWeights(const TensorView& weights, Packing packing) {
-  if (packing == Packing::int8 && Int8Weights::takes(weights)) {
+  if (packing == Packing::int8 && Int8Weights::takes(weights.cols)) {
     int8 = quantise(weights);
     return;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "nnet/tensor_view.h"
@@ -31,7 +32,10 @@ struct Int8Weights {
   /// What a product can quantise on its stack.
   static constexpr int kMostInputs = 512;
 
-  static bool takes(const TensorView& weights) { return weights.cols % 16 == 0 && weights.cols <= kMostInputs; }
+  static bool takes(int64_t inputs) { return inputs % 16 == 0 && inputs <= kMostInputs; }
+  /// Moves the weights of one output to the float16 values nearest those that they are packed as. Packing then gives
+  /// the same bytes and scale as before, so the few that decide the scale stay.
+  static void round(std::span<float> weights);
 
   std::vector<PanelRow<Quad>> quads;  ///< Panel after panel.
   std::vector<PanelRow<float>> scales;

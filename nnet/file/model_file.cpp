@@ -5,9 +5,11 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/read_file.h"
+#include "nnet/cpu/packed_weights.h"
 #include "nnet/file/json_text.h"
 #include "nnet/file/migration.h"
 #include "nnet/file/tensor_file.h"
+#include "nnet/graph/graph.h"
 
 namespace quell {
 namespace {
@@ -50,6 +52,24 @@ std::string encode_as(StoredType type, const Model& model, const nlohmann::json&
   return encode_tensor_file(kFormat, configuration, model.weights, type);
 }
 
+/// Those that a CPU multiplies in eight bits are rounded as it would, so that GPUs and ONNX sound more like it.
+Weights exported_weights(const Model& model) {
+  Weights weights = rounded_to_float16(model.weights);
+  if (model.config.network != NetworkKind::band || !model.config.band.int8) return weights;
+  const Graph graph = model.config.graph();
+  for (const Layer& layer : graph.layers()) {
+    for (const Node& node : layer.nodes()) {
+      if (graph.is_outer(layer) || node.operation.as<Linear>() == nullptr) continue;
+      const ParameterSpec& spec = layer.parameters()[node.first_parameter];
+      if (!cpu::Int8Weights::takes(spec.shape.back())) continue;
+      Matrix matrix = weights.matrix(spec.name, spec.shape);
+      for (int row = 0; row < matrix.rows(); ++row) cpu::Int8Weights::round(matrix.row(row));
+      weights.set_matrix(spec.name, matrix);
+    }
+  }
+  return weights;
+}
+
 }  // namespace
 
 std::string encode_model(const Model& model, const Settings& training) {
@@ -57,7 +77,7 @@ std::string encode_model(const Model& model, const Settings& training) {
 }
 
 std::string encode_model_in_float16(const ModelFile& file) {
-  return encode_as(StoredType::float16, {file.model.config, rounded_to_float16(file.model.weights)},
+  return encode_as(StoredType::float16, {file.model.config, exported_weights(file.model)},
                    parse_json(file.configuration).value("training", nlohmann::json::object()));
 }
 

@@ -16,6 +16,7 @@ class Graph {
   const std::vector<Layer>& layers() const { return layers_; }
   int bands() const { return bands_; }
   int input_cols() const { return input_cols_; }
+  bool is_outer(const Layer& layer) const { return &layer == &layers_.front() || &layer == &layers_.back(); }
   int output_cols() const;
 
   /// Those of each layer in turn.

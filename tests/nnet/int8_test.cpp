@@ -3,6 +3,10 @@
 #include "nnet/cpu/cpu_backend.h"
 #include "nnet/cpu/packed_weights.h"
 #include "nnet/cpu/products.h"
+#include "nnet/file/model_file.h"
+#include "nnet/file/safetensors.h"
+#include "nnet/graph/network.h"
+#include "tests/support/random_model.h"
 #include "tests/support/reference.h"
 #include "tests/support/signals.h"
 #include "tests/support/vector_widths.h"
@@ -67,6 +71,31 @@ TEST(Int8Products, AreExactOnEveryInstructionSetAndNeverSaturate) {
       EXPECT_TRUE(matches(backend, output, sums + reference_of(backend, residual), 2e-6));
     });
   }
+}
+
+TEST(Int8Products, AreTheSameAfterAnExportAndCloserToItsFloats) {
+  Model model = random_band_model({.width = 64, .depth = 2, .int8 = true});
+  model.weights = rounded_to_float16(model.weights);
+  const Weights exported = decode_model(encode_model_in_float16(decode_model(encode_model(model)))).model.weights;
+  CpuBackend backend(1);
+  const Network given(backend, model.config.graph(), model.weights, Precision::fp32, Packing::int8);
+  const Network rounded(backend, model.config.graph(), exported, Precision::fp32, Packing::int8);
+  int packed = 0;
+  for (size_t i = 0; i < given.parameters().size(); ++i) {
+    const TensorView before = given.parameters()[i], after = rounded.parameters()[i];
+    const std::string name = given.graph().parameters()[i].name;
+    SCOPED_TRACE(name);
+    if (!name.ends_with(".in.weight") && !name.ends_with(".out.weight")) {
+      EXPECT_TRUE((reference_of(backend, after) == reference_of(backend, before)).all());
+      continue;
+    }
+    ++packed;
+    const Reference used = rounded_weights(before);
+    EXPECT_TRUE((rounded_weights(after) == used).all());
+    EXPECT_LT(relative_error(reference_of(backend, after), used),
+              relative_error(reference_of(backend, before), used) / 2);
+  }
+  EXPECT_EQ(packed, 8);
 }
 
 TEST(Int8Products, LeaveOtherShapesInFloats) {
