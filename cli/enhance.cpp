@@ -17,8 +17,9 @@ namespace {
 std::string describe_call(const Settings& settings, const std::filesystem::path& model) {
   constexpr std::array kOfNoEffect{"in",        "out",    "model", "spectra", "residual", "speech-times",
                                    "overwrite", "device", "batch", "threads", "quiet"};
-  std::string text = !is_built_in(model.string()) && is_file(model) ? std::to_string(hash_of_file(model))
-                                                                    : fmt::format("{} {}", model.string(), version());
+  // A model counts by its weights, since a new build may have others under the same name.
+  std::string text =
+      fmt::format("{} {}", version(), model == kLogMmse ? 0 : hash_of_text(encode_model(open_model(model).model)));
   for (const Setting& setting : settings.all()) {
     if (std::ranges::count(kOfNoEffect, setting.name) == 0)
       text += fmt::format(" {}={}", setting.name, setting.print());

@@ -35,7 +35,7 @@ std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend, bool is_stream) co
   const auto refuse_band_options = [this] {
     if (int8) throw UsageError("--int8 needs a band model");
   };
-  if (chosen == "logmmse") {
+  if (chosen == kLogMmse) {
     refuse_band_options();
     refuse_dense_options();
     return make_log_mmse();

@@ -8,6 +8,9 @@
 
 namespace quell {
 
+/// The name of the one method that has no weights.
+inline constexpr std::string_view kLogMmse = "logmmse";
+
 /// The --model option, with the settings of a model that may be changed when it is used.
 struct ModelChoice {
   std::filesystem::path name;  ///< Empty unless given.

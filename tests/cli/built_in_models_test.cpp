@@ -1,5 +1,9 @@
+#include <fstream>
+
 #include "base/random.h"
+#include "enhance/built_in_model.h"
 #include "io/audio_writer.h"
+#include "io/paths.h"
 #include "tests/support/errors.h"
 #include "tests/support/run_quell.h"
 #include "tests/support/scratch_folder.h"
@@ -83,6 +87,19 @@ TEST_F(BuiltInModels, OnlyTheTwinsLeaveARoomAlone) {
 TEST_F(BuiltInModels, AnExportedOneSoundsTheSame) {
   ASSERT_EQ(run_quell({"export", folder / "copy.safetensors", "--model=tiny"}).status, 0);
   EXPECT_EQ(enhanced({"--model", folder / "copy.safetensors"}), enhanced({"--model=tiny"}));
+}
+
+TEST_F(BuiltInModels, ARerunKnowsOneByItsWeightsAndNotByItsName) {
+  const auto rerun = [&](const std::string& model) {
+    const RunResult result =
+        run_quell({"enhance", folder / "in.wav", folder / "in.wav", folder / "out", "--model", model});
+    EXPECT_EQ(result.status, 0) << result;
+    return state_of(folder / "out/in.wav");
+  };
+  const std::string first = rerun("tiny");
+  std::ofstream(folder / "copy.safetensors", std::ios::binary) << encode_model(open_model("tiny").model);
+  EXPECT_EQ(rerun(folder / "copy.safetensors"), first);
+  EXPECT_NE(rerun("tiny-keep-room"), first);
 }
 
 }  // namespace
