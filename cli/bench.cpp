@@ -76,8 +76,8 @@ class BenchCommand : public Command {
     const auto device = open_cpu();
     const auto backend = device->open_backend(1);
     if (is_untrained) training_.resolve(context.settings, *device, context.reporter);
-    const auto denoiser =
-        is_untrained ? make_denoiser(*backend, untrained_model(training_.config.model)) : model_.open(*backend, true);
+    const auto denoiser = is_untrained ? make_denoiser(*backend, untrained_model(training_.config.model))
+                                       : chosen_denoiser(*backend, model_.load(true));
     denoiser->require_causal();
     const HopTiming hop = time_hops(*denoiser, *backend, seconds_);
     return {{"instructions", choose_instruction_set()},

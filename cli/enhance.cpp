@@ -14,12 +14,11 @@ namespace quell {
 namespace {
 
 /// All that decides the output but the input, by which a rerun knows what is stale.
-std::string describe_call(const Settings& settings, const std::filesystem::path& model) {
+std::string describe_call(const Settings& settings, const std::optional<Model>& model) {
   constexpr std::array kOfNoEffect{"in",        "out",    "model", "spectra", "residual", "speech-times",
                                    "overwrite", "device", "batch", "threads", "quiet"};
   // A model counts by its weights, since a new build may have others under the same name.
-  std::string text =
-      fmt::format("{} {}", version(), model == kLogMmse ? 0 : hash_of_text(encode_model(open_model(model).model)));
+  std::string text = fmt::format("{} {}", version(), model ? hash_of_text(encode_model(*model)) : 0);
   for (const Setting& setting : settings.all()) {
     if (std::ranges::count(kOfNoEffect, setting.name) == 0)
       text += fmt::format(" {}={}", setting.name, setting.print());
@@ -51,13 +50,14 @@ class EnhanceCommand : public Command {
   ExitStatus run(const Context& context) override {
     options_.validate();
     const EnhancePaths& paths = options_.paths;
-    const std::filesystem::path model = model_.source(paths.reads_a_pipe());
-    outputs_.add_input(model);
+    outputs_.add_input(model_.source(paths.reads_a_pipe()));
+    std::optional<Model> model = model_.load(paths.reads_a_pipe());
     const EnhancePlan plan = plan_enhancing(
         paths, outputs_, paths.is_folder() ? describe_call(context.settings, model) : "", context.reporter);
     const auto device = open_device(plan.jobs, context);
     const auto backend = device->open_backend(paths.is_folder() ? 1 : context.threads);
-    const auto denoiser = model_.open(*backend, paths.reads_a_pipe());
+    const auto denoiser = chosen_denoiser(*backend, model);
+    model.reset();  // The denoiser has its own copy of the weights.
     enhance_recordings(plan, options_, {*device, *backend, *denoiser, context.threads}, outputs_, context.reporter);
     return ExitStatus::success;
   }

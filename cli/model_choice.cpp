@@ -27,7 +27,7 @@ std::filesystem::path ModelChoice::source(bool is_stream) const {
   return fmt::format("{}{}", main_name(chosen), kKeepRoomSuffix);
 }
 
-std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend, bool is_stream) const {
+std::optional<Model> ModelChoice::load(bool is_stream) const {
   const std::filesystem::path chosen = source(is_stream);
   const auto refuse_dense_options = [this] {
     if (equalise || post_process) throw UsageError("--equalise and --post-process need a dense model");
@@ -35,10 +35,10 @@ std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend, bool is_stream) co
   const auto refuse_band_options = [this] {
     if (int8) throw UsageError("--int8 needs a band model");
   };
-  if (chosen == kLogMmse) {
+  if (chosen == "logmmse") {
     refuse_band_options();
     refuse_dense_options();
-    return make_log_mmse();
+    return std::nullopt;
   }
   Model model = open_model(chosen).model;
   model.config.network == NetworkKind::dense ? refuse_band_options() : refuse_dense_options();
@@ -47,7 +47,11 @@ std::unique_ptr<Denoiser> ModelChoice::open(Backend& backend, bool is_stream) co
   dense.equalise = equalise.value_or(dense.equalise);
   dense.post_process = post_process.value_or(dense.post_process);
   model.config.resolve();
-  return make_denoiser(backend, model);
+  return model;
+}
+
+std::unique_ptr<Denoiser> chosen_denoiser(Backend& backend, const std::optional<Model>& model) {
+  return model ? make_denoiser(backend, *model) : make_log_mmse();
 }
 
 }  // namespace quell

@@ -8,9 +8,6 @@
 
 namespace quell {
 
-/// The name of the one method that has no weights.
-inline constexpr std::string_view kLogMmse = "logmmse";
-
 /// The --model option, with the settings of a model that may be changed when it is used.
 struct ModelChoice {
   std::filesystem::path name;  ///< Empty unless given.
@@ -21,7 +18,11 @@ struct ModelChoice {
   void declare(Settings& settings);
   /// The file or the built-in model that it comes to.
   std::filesystem::path source(bool is_stream) const;
-  std::unique_ptr<Denoiser> open(Backend& backend, bool is_stream) const;
+  /// With these settings applied. Nothing stands for LogMMSE, which has no weights.
+  std::optional<Model> load(bool is_stream) const;
 };
+
+/// For what `ModelChoice::load` gave.
+std::unique_ptr<Denoiser> chosen_denoiser(Backend& backend, const std::optional<Model>& model);
 
 }  // namespace quell

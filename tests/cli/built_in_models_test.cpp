@@ -90,15 +90,18 @@ TEST_F(BuiltInModels, AnExportedOneSoundsTheSame) {
 }
 
 TEST_F(BuiltInModels, ARerunKnowsOneByItsWeightsAndNotByItsName) {
+  std::filesystem::create_directory(folder / "in");
+  std::filesystem::rename(folder / "in.wav", folder / "in/in.wav");
   const auto rerun = [&](const std::string& model) {
     const RunResult result =
-        run_quell({"enhance", folder / "in.wav", folder / "in.wav", folder / "out", "--model", model});
+        run_process({"bash", "-c", R"(cd "$1"; "$0" enhance in out --model )" + model, quell_path(), folder.path()});
     EXPECT_EQ(result.status, 0) << result;
     return state_of(folder / "out/in.wav");
   };
   const std::string first = rerun("tiny");
   std::ofstream(folder / "copy.safetensors", std::ios::binary) << encode_model(open_model("tiny").model);
-  EXPECT_EQ(rerun(folder / "copy.safetensors"), first);
+  EXPECT_EQ(rerun("copy.safetensors"), first);
+  EXPECT_EQ(rerun("<(cat copy.safetensors)"), first);  // A pipe can be read only once.
   EXPECT_NE(rerun("tiny-keep-room"), first);
 }
 
